@@ -1,0 +1,1 @@
+"""Op tables, and the two-stage estimator of energy and latency."""

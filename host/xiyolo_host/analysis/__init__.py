@@ -1,0 +1,1 @@
+"""From a power trace and its load blocks to energy an inference, with an interval."""

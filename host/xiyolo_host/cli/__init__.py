@@ -1,0 +1,1 @@
+"""The `xiyolo-host` command line: it parses and prints, and nothing else."""

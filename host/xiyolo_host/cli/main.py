@@ -1,0 +1,52 @@
+"""The entry point: finds the subcommands, and turns errors into one line and an exit code."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_host.cli import commands
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
+        except XiyoloError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` leaves
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+        except ModuleNotFoundError as error:
+            if error.name != "torch":
+                raise
+            raise click.ClickException(
+                "This needs torch, which the light install leaves out. "
+                "In XiYOLO's folder run: pip install '.[train]'"
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="xiyolo")
+def main() -> None:
+    """Measure, predict and cut the energy that object detectors use on a drone.
+
+    \b
+    Example:
+      xiyolo-host measure xiyolo-n --device sim
+    """

@@ -1,0 +1,1 @@
+"""Networks, export, data sets, training and the search."""
