@@ -1,0 +1,104 @@
+"""The op table of any .tflite file."""
+
+from collections import Counter
+from math import prod
+
+from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
+from xiyolo_estimator.tflite_graph import Node, Subgraph, damaged_model, read_subgraph
+
+_RESHAPES = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
+_COPIES = "TRANSPOSE SLICE STRIDED_SLICE SPLIT SPLIT_V PAD PADV2 MIRROR_PAD PACK UNPACK GATHER TILE"
+_OUR_NAMES = {
+    "CONV_2D": "conv",
+    "DEPTHWISE_CONV_2D": "conv",
+    "TRANSPOSE_CONV": "conv",
+    "FULLY_CONNECTED": "matmul",
+    "BATCH_MATMUL": "matmul",
+    "LOGISTIC": "sigmoid",
+    "CONCATENATION": "concat",
+    "RESIZE_NEAREST_NEIGHBOR": "upsample",
+    "RESIZE_BILINEAR": "upsample",
+    "MAX_POOL_2D": "maxpool",
+    "AVERAGE_POOL_2D": "avgpool",
+} | dict.fromkeys(_COPIES.split(), "copy")
+
+
+def op_table_of_tflite(content: bytes) -> OpTable:
+    """One row for each op that works during an inference.
+
+    Ops on constants alone (the DEQUANTIZE of FP16 weights) run once at load and are left out.
+    LOGISTIC then MUL is one `silu`. An op with no name of ours keeps its own, in lower case.
+    """
+    graph = read_subgraph(content)
+    try:
+        return _table(graph)
+    except (IndexError, ValueError, ZeroDivisionError) as error:
+        raise damaged_model() from error
+
+
+def _table(graph: Subgraph) -> OpTable:
+    row_of = dict.fromkeys(graph.inputs + graph.variables, NETWORK_INPUT)
+    ops: list[Op] = []
+    for node in _with_silu(graph):
+        activations = [tensor for tensor in node.inputs if tensor in row_of]
+        if not activations:
+            continue
+        if node.name in _RESHAPES:
+            row_of[node.outputs[0]] = row_of[activations[0]]
+            continue
+        producers = tuple(row_of[tensor] for tensor in activations)
+        row_of.update(dict.fromkeys(node.outputs, len(ops)))
+        ops.append(_op(node, graph.shapes, activations)._replace(producers=producers))
+    return OpTable(tuple(ops), tuple(row_of[t] for t in graph.outputs if t in row_of))
+
+
+def _with_silu(graph: Subgraph) -> list[Node]:
+    """The nodes, with each x * LOGISTIC(x) as one SILU."""
+    readers = Counter([tensor for node in graph.nodes for tensor in node.inputs] + graph.outputs)
+    gated = {node.outputs[0]: node.inputs[0] for node in graph.nodes if node.name == "LOGISTIC"}
+    nodes, folded = [], set()
+    for node in graph.nodes:
+        for gate in node.inputs if node.name == "MUL" else ():
+            if gated.get(gate) in node.inputs and readers[gate] == 1:
+                folded.add(gate)
+                node = node._replace(name="SILU", inputs=[gated[gate]])
+        nodes.append(node)
+    return [node for node in nodes if folded.isdisjoint(node.outputs)]
+
+
+def _channels_first(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return (shape[0], shape[3], shape[1], shape[2]) if len(shape) == 4 else shape
+
+
+def _op(node: Node, shapes: list[tuple[int, ...]], activations: list[int]) -> Op:
+    first = shapes[activations[0]]
+    outputs = [shapes[tensor] for tensor in node.outputs]
+    out = outputs[0] if len(outputs) == 1 else (sum(map(prod, outputs)),)
+    op = Op(
+        op=_OUR_NAMES.get(node.name, node.name.lower()),
+        kernel=node.window,
+        stride=node.stride,
+        groups=0,
+        in_channels=first[-1] if first else 1,
+        in_elements=sum(prod(shapes[tensor]) for tensor in activations),
+        out_shape=_channels_first(out),
+    )
+    if op.op == "conv":
+        kernel = shapes[node.inputs[1]]
+        _, height, width, depth = kernel
+        pixels = prod((first if node.name == "TRANSPOSE_CONV" else out)[:-1])
+        return op._replace(
+            kernel=max(height, width),
+            groups=first[-1] if node.name == "DEPTHWISE_CONV_2D" else first[-1] // depth,
+            weights=prod(kernel),
+            macs=pixels * prod(kernel),
+        )
+    if op.op == "matmul":
+        left, right = node.inputs[:2]
+        if node.name == "FULLY_CONNECTED":
+            reduction = shapes[right][-1]
+        else:
+            reduction = shapes[left][-2 if node.transposes_first else -1]
+        weights = sum(prod(shapes[t]) for t in (left, right) if t not in activations)
+        return op._replace(weights=weights, macs=prod(out) * reduction)
+    return op
