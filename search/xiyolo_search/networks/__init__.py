@@ -1,0 +1,1 @@
+"""Networks as graphs of primitive ops, the genomes that describe them, and their weights."""

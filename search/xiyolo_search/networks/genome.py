@@ -1,0 +1,119 @@
+"""A XiYOLO network's genes, and the TOML file that holds them."""
+
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.files import write_atomically
+from xiyolo_search.networks.size import Size, parse_size
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 100_000
+
+STAGES = ("backbone1", "backbone2", "backbone3", "backbone4", "fpn1", "fpn2", "pan1", "pan2")
+RATIOS = (0.25, 0.5, 1.0)
+KERNELS = (1, 3, 5)
+GATES = ("none", "lite", "full")
+REPEATS = range(13)
+HEAD_REPEATS = range(1, 4)
+WIDTHS = range(8, 1281, 8)
+CLASS_COUNTS = range(1, 5001)
+
+
+class StageGenes(NamedTuple):
+    repeats: int  # XiResOFA units
+    width: int  # output channels
+    r: float  # share of a unit's channels that its 1x1 keeps
+    k: int  # a unit's kernel
+    t: str  # a unit's gate
+
+
+@dataclass(frozen=True)
+class Genome:
+    stages: tuple[StageGenes, ...]  # in the order of STAGES
+    stem_width: int
+    head_width: int
+    size: Size
+    classes: int
+    head_repeats: int = 2  # layers before the logits, in each branch
+
+
+def read_genome(path: Path) -> Genome:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise XiyoloError(f"it is larger than {MAX_FILE_BYTES} bytes.")
+        return parse_genome(path.read_text("utf-8-sig", errors="replace"))
+    except XiyoloError as error:
+        raise XiyoloError(f"Cannot read the genome {path}: {error}") from error
+
+
+def write_genome(path: Path, genome: Genome) -> None:
+    write_atomically(path, format_genome(genome))
+
+
+def format_genome(genome: Genome) -> str:
+    stages = "".join(
+        f'{name} = {{ repeats = {repeats}, width = {width}, r = {r:g}, k = {k}, t = "{t}" }}\n'
+        for name, (repeats, width, r, k, t) in zip(STAGES, genome.stages, strict=True)
+    )
+    return (
+        f"version = {FORMAT_VERSION}\n"
+        f'size = "{genome.size}"\n'
+        f"classes = {genome.classes}\n"
+        f"stem_width = {genome.stem_width}\n"
+        f"head_width = {genome.head_width}\n"
+        f"head_repeats = {genome.head_repeats}\n"
+        f"\n[stages]\n{stages}"
+    )
+
+
+def parse_genome(text: str) -> Genome:
+    try:
+        # No key or value has a meaningful capital, so any letter case is as good.
+        document = tomllib.loads(text.lower())
+    except (ValueError, RecursionError) as error:
+        raise XiyoloError(f"it is not TOML in UTF-8: {error}.") from error
+    version = document.get("version", FORMAT_VERSION)
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise XiyoloError(f"its format version is {version}, from a newer XiYOLO. Upgrade XiYOLO.")
+    keys = ("version", "size", "classes", "stem_width", "head_width", "head_repeats", "stages")
+    _check_keys("the file", document, keys)
+    _choice("version", version, (FORMAT_VERSION,))
+    _check_keys("[stages]", document["stages"], STAGES)
+    return Genome(
+        stages=tuple(_stage_genes(name, document["stages"][name]) for name in STAGES),
+        stem_width=_choice("stem_width", document["stem_width"], WIDTHS),
+        head_width=_choice("head_width", document["head_width"], WIDTHS),
+        head_repeats=_choice("head_repeats", document["head_repeats"], HEAD_REPEATS),
+        size=parse_size(document["size"]),
+        classes=_choice("classes", document["classes"], CLASS_COUNTS),
+    )
+
+
+def _stage_genes(stage: str, table: Any) -> StageGenes:
+    _check_keys(stage, table, StageGenes._fields)
+    choices = zip(StageGenes._fields, (REPEATS, WIDTHS, RATIOS, KERNELS, GATES), strict=True)
+    return StageGenes(*(_choice(f"{stage}'s {key}", table[key], each) for key, each in choices))
+
+
+def _check_keys(place: str, table: Any, keys: Collection[str]) -> None:
+    found = table if isinstance(table, dict) else {}
+    faults = [f"has the unknown key {key!r}" for key in found if key not in keys]
+    faults += [f"lacks {key!r}" for key in keys if key not in found]
+    if faults:
+        raise XiyoloError(f"{place} {faults[0]}. Its keys are {', '.join(keys)}.")
+
+
+def _choice(name: str, value: Any, allowed: range | tuple) -> Any:
+    """The allowed value that equals `value`, so that 1 and 1.0 make the same genome."""
+    if not isinstance(value, bool) and value in allowed:
+        return allowed[allowed.index(value)]
+    if isinstance(allowed, range):
+        kind = "a whole number" if allowed.step == 1 else f"a multiple of {allowed.step}"
+        wanted = f"{kind} from {allowed[0]} to {allowed[-1]}"
+    else:
+        wanted = f"one of {', '.join(map(repr, allowed))}"
+    raise XiyoloError(f"{name} is {value!r}, and must be {wanted}.")

@@ -1,0 +1,112 @@
+"""From what a user calls a model to its graph and weights."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_search.networks.architecture import Architecture, build_graph
+from xiyolo_search.networks.baselines import BASELINE_NAMES, Baseline
+from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
+from xiyolo_search.networks.genome import CLASS_COUNTS, read_genome
+from xiyolo_search.networks.graph import Graph
+from xiyolo_search.networks.size import SizeLike, parse_size
+from xiyolo_search.networks.untrained import untrained_weights
+from xiyolo_search.networks.weights import Weights
+
+_GENOMES = {path.stem: path for path in Path(__file__).with_name("genomes").glob("*.toml")}
+BUILT_IN_NAMES = (*sorted(_GENOMES), *BASELINE_NAMES)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    architecture: Architecture
+    given_class_names: tuple[str, ...] | None = None
+    trained_weights: Weights | None = None
+
+    @property
+    def trained(self) -> bool:
+        return self.trained_weights is not None
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        numbered = (f"class{index}" for index in range(self.architecture.classes))
+        return self.given_class_names or tuple(numbered)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return build_graph(self.architecture)
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The trained weights, or else seeded ones, made when first asked for."""
+        return self.trained_weights or untrained_weights(self.graph)
+
+
+def load_network(
+    model: str | Path, *, size: SizeLike | None = None, classes: int | Sequence[str] | None = None
+) -> Network:
+    """Load a built-in name, a genome file or a trained run, any of them with `@SIZE` after it.
+
+    `size` applies unless the name has its own. `classes`, a count or names, applies unless the
+    network is trained, as its weights then fix them.
+    """
+    name = str(model)
+    if "@" in name and not os.path.exists(name):
+        stem, _, suffix = name.rpartition("@")
+        if suffix[:1].isdigit() and "/" not in suffix:
+            name, size = stem, suffix
+    network = _find(name)
+    architecture, class_names = network.architecture, network.given_class_names
+    if size is not None:
+        architecture = replace(architecture, size=parse_size(size))
+    if classes is not None and not network.trained:
+        count = classes if isinstance(classes, int) else len(classes)
+        if count not in CLASS_COUNTS:
+            raise UsageError(f"A network has from 1 to {CLASS_COUNTS[-1]} classes, not {count}.")
+        class_names = None if isinstance(classes, int) else tuple(classes)
+        architecture = replace(architecture, classes=count)
+    return Network(architecture, class_names, network.trained_weights)
+
+
+def _find(name: str) -> Network:
+    path = Path(os.path.expanduser(name))
+    built_in = name.lower()
+    if built_in in BUILT_IN_NAMES:
+        # Either guess could silently give the wrong weights.
+        if (path / MODEL_FILE).is_file():
+            raise UsageError(
+                f"{name} is both a built-in network and a trained run in this folder. Write "
+                f"./{name} for the run, or rename the run to use the built-in network."
+            )
+        if built_in in _GENOMES:
+            return Network(read_genome(_GENOMES[built_in]))
+        return Network(Baseline(built_in))
+    if not name or not os.path.exists(path):
+        close = difflib.get_close_matches(built_in, BUILT_IN_NAMES, n=1)
+        raise XiyoloError(
+            f"{name!r} is neither a file, a folder nor a built-in network. "
+            + (f"Did you mean {close[0]}? " if close else "")
+            + f"The built-in networks are {', '.join(BUILT_IN_NAMES)}."
+        )
+    if path.is_dir() or path.suffix.lower() == ".safetensors":
+        return _trained(path)
+    if path.suffix.lower() in (".tflite", ".pt", ".pth", ".onnx"):
+        raise XiyoloError(
+            f"This needs a built-in name, a genome file or a run of `xiyolo-host train`, and "
+            f"{name} is a {path.suffix} file."
+        )
+    return Network(read_genome(path))
+
+
+def _trained(path: Path) -> Network:
+    checkpoint = read_checkpoint(path)
+    if checkpoint.supernet:
+        raise XiyoloError(
+            f"{path} is a supernet, which holds many networks. Choose one with `xiyolo-host "
+            f"search`, or start from it with `xiyolo-host train GENOME --init {path}`."
+        )
+    return Network(checkpoint.architecture, checkpoint.class_names, checkpoint.weights)
