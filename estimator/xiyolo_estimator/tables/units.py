@@ -1,0 +1,85 @@
+"""The units that tables state, and finding them in a column's name."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Unit:
+    symbol: str
+    quantity: str
+    size: float
+    """In the SI unit of its quantity."""
+
+
+_PREFIXES = {
+    "": ("", 1.0),
+    "k": ("kilo", 1e3),
+    "c": ("centi", 1e-2),
+    "m": ("milli", 1e-3),
+    "u": ("micro", 1e-6),
+    "n": ("nano", 1e-9),
+}
+# Symbol, quantity, size, the prefixes that it takes, and its other spellings.
+_BASES = [
+    ("s", "time", 1.0, "mun", ("sec", "second")),
+    ("min", "time", 60.0, "", ("minute",)),
+    ("h", "time", 3600.0, "", ("hr", "hour")),
+    ("W", "power", 1.0, "kmun", ("watt",)),
+    ("V", "voltage", 1.0, "mu", ("volt", "vdc")),
+    ("A", "current", 1.0, "cmun", ("amp", "ampere")),
+    ("J", "energy", 1.0, "kmun", ("joule",)),
+    ("Wh", "energy", 3600.0, "kmu", ("watthour",)),
+    ("Ah", "charge", 3600.0, "mu", ("amphour",)),
+    ("%", "share", 0.01, "", ()),
+]
+
+
+def _spellings() -> dict[str, Unit]:
+    known = {}
+    for symbol, quantity, size, prefixes, words in _BASES:
+        for prefix in ("", *prefixes):
+            long_prefix, factor = _PREFIXES[prefix]
+            unit = known[prefix + symbol.lower()] = Unit(prefix + symbol, quantity, size * factor)
+            for word in words:
+                for start in (prefix, long_prefix):
+                    known[start + word] = known[f"{start}{word}s"] = unit
+    return known | {"millis": known["ms"], "micros": known["us"], "nanos": known["ns"]}
+
+
+_UNITS = _spellings()
+
+
+def find_unit(text: str) -> Unit | None:
+    """The unit that `text` spells. Case is ignored: nothing here is measured in megawatts."""
+    return _UNITS.get(re.sub(r"[\s()\[\]\-]", "", _plain(text)).lower())
+
+
+def words_of(name: str) -> list[str]:
+    """A name's words in lower case, however they were joined: `busVoltage_mV` has three."""
+    words = []
+    for part in re.findall(r"[^\W_]+|%", _plain(name)):
+        if find_unit(part):
+            words.append(part)
+        else:
+            ending = re.search(r"(?<=[a-z\d]{3})[mun][AVWJ]h?$", part)
+            stem = part[: ending.start()] if ending else part
+            words += re.split(r"(?<=[a-z])(?=[A-Z])", stem) + ([ending[0]] if ending else [])
+    return [word.casefold() for word in words]
+
+
+def unit_in_name(name: str) -> Unit | None:
+    """The unit in a name's brackets, else the one that is its last word."""
+    for bracketed in re.findall(r"[(\[]([^()\[\]]*)[)\]]", name):
+        if unit := find_unit(bracketed):
+            return unit
+    words = words_of(name)
+    if not words or words[-1] in ("min", "h"):  # `power_min` is a minimum, `in_h` a height
+        return None
+    return find_unit(words[-1])
+
+
+def _plain(text: str) -> str:
+    # The micro sign is the only prefix outside ASCII, so an undecodable byte there is one too.
+    return re.sub("[\u03bc\u039c\ufffd]", "u", unicodedata.normalize("NFKC", text))
