@@ -1,0 +1,1 @@
+"""Training detectors and supernets, and running them, with torch."""
