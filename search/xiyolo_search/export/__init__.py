@@ -1,0 +1,1 @@
+"""TFLite files, written straight from a graph with neither torch nor TensorFlow."""

@@ -1,0 +1,89 @@
+"""What any .tflite file says about itself, read without running it."""
+
+import io
+import json
+import struct
+import zipfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from ai_edge_litert import schema_py_generated as schema
+
+from xiyolo_estimator.tflite_graph import Subgraph, damaged_model, read_subgraph
+
+METADATA_NAME = "xiyolo"
+_MAX_METADATA_BYTES = 10_000_000
+_PRECISIONS = {
+    schema.TensorType.FLOAT32: "fp32",
+    schema.TensorType.FLOAT16: "fp16",
+    schema.TensorType.INT4: "int4",
+    schema.TensorType.INT8: "int8",
+    schema.TensorType.UINT8: "uint8",
+    schema.TensorType.INT16: "int16",
+}
+
+
+@dataclass(frozen=True)
+class TfliteInfo:
+    precision: str
+    """fp32, fp16, int8 or uint8. Integer weights with other activations read as `int8/fp32`."""
+    untrained: bool | None
+    """None unless XiYOLO wrote the file."""
+    class_names: tuple[str, ...] | None
+    """As XiYOLO or Ultralytics recorded them."""
+    calibrated_on_noise: bool = False
+
+
+def inspect_tflite(content: bytes) -> TfliteInfo:
+    """Raises XiyoloError for a file that is not TFLite, or is cut short."""
+    subgraph = read_subgraph(content)
+    try:
+        model = schema.Model.GetRootAs(content)
+        precision = _precision(model, subgraph)
+        for entry in map(model.Metadata, range(model.MetadataLength())):
+            if entry.Name() == METADATA_NAME.encode():
+                ours = json.loads(model.Buffers(entry.Buffer()).DataAsNumpy().tobytes())
+                names = tuple(map(str, ours["class_names"]))
+                return TfliteInfo(precision, ours["untrained"], names, ours["calibrated_on_noise"])
+    except (struct.error, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged_model() from error
+    return TfliteInfo(precision, None, _ultralytics_class_names(content))
+
+
+def _precision(model: Any, subgraph: Subgraph) -> str:
+    """The type of most weights, and of most activations where that tells more."""
+    graph = model.Subgraphs(0)
+    active = {*subgraph.inputs, *subgraph.variables}
+    made = set()
+    for node in subgraph.nodes:
+        made.update(node.outputs)
+        if not active.isdisjoint(node.inputs):
+            active.update(node.outputs)
+    read = {tensor for node in subgraph.nodes for tensor in node.inputs}
+    kernels = {tensor for tensor in read - active - made if len(subgraph.shapes[tensor]) > 1}
+    kernels -= {t for node in subgraph.nodes if node.name in ("ADD", "MUL") for t in node.inputs}
+
+    def commonest(tensors: set[int]) -> str | None:
+        elements: Counter[str] = Counter()
+        for tensor in sorted(tensors):
+            if precision := _PRECISIONS.get(graph.Tensors(tensor).Type()):
+                elements[precision] += prod(subgraph.shapes[tensor])
+        return max(elements, key=elements.__getitem__, default=None)
+
+    convolved = {node.inputs[0] for node in subgraph.nodes if node.name == "CONV_2D"}
+    activations = commonest(convolved or active) or "unknown"
+    weights = commonest(kernels) or activations
+    return weights if weights in (activations, "fp16") else f"{weights}/{activations}"
+
+
+def _ultralytics_class_names(content: bytes) -> tuple[str, ...] | None:
+    """It appends a zip archive to the model."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as zipped, zipped.open("metadata.json") as file:
+            names = json.loads(file.read(_MAX_METADATA_BYTES))["names"]
+        return tuple(str(names[str(index)]) for index in range(len(names)))
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError):
+        return None
