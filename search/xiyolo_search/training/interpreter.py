@@ -92,7 +92,7 @@ def _apply_to_maps(op: Op, x: Tensor, weights: TorchWeights, norm_momentum: floa
     def convolve(kernel: Tensor, bias: Tensor | None) -> Tensor:
         kernel = kernel.to(x.dtype, memory_format=torch.channels_last)
         bias = None if bias is None else bias.to(x.dtype)
-        return functional.conv2d(x, kernel, bias, op.stride, op.kernel // 2, groups=op.groups)
+        return functional.conv2d(x, kernel, bias, op.stride, (op.kernel - 1) // 2, 1, op.groups)
 
     kernel = weights[f"{op.name}.weight"]
     if op.norm:
