@@ -1,0 +1,19 @@
+"""What can go wrong on the board, sorted by how much it ends."""
+
+
+class AgentError(Exception):
+    """Ends the session. The message names the cause and the next step."""
+
+    kind = "device"
+
+
+class ModelError(AgentError):
+    """Costs one model its result; the next may still run."""
+
+    kind = "model"
+
+
+class RefusedError(ModelError):
+    """The delegate took none of the model."""
+
+    kind = "refused"

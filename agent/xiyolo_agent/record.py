@@ -1,0 +1,29 @@
+"""One measurement written to a file on the board, with no host."""
+
+import os
+from contextlib import ExitStack
+
+from xiyolo_agent.errors import AgentError
+from xiyolo_agent.session import Session
+from xiyolo_agent.settings import Plan, Setup
+from xiyolo_agent.stream import Output
+from xiyolo_agent.watch import Watch
+
+
+def record(model_path: str, out_path: str, setup: Setup, plan: Plan) -> None:
+    with ExitStack() as cleanup:
+        file = cleanup.enter_context(open(out_path, "x"))
+        output = Output(file)
+        try:
+            session = Session(setup, output, Watch(output, None), cleanup)
+            header = session.load(model_path)
+        except BaseException:
+            os.remove(out_path)  # it is still empty, and would be in the way of the next try
+            raise
+        del header["outputs"]
+        output.emit("header", **header)
+        try:
+            session.measure(plan, lambda: True)
+        except AgentError as error:
+            output.emit("error", kind=error.kind, message=str(error))
+            raise

@@ -1,0 +1,116 @@
+"""A child process that talks in lines and never outlives the agent."""
+
+import ctypes
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Dict, List, Optional, Tuple
+
+from xiyolo_agent.errors import ModelError
+from xiyolo_agent.runners.base import Wait
+from xiyolo_agent.system import read_text
+
+_PR_SET_PDEATHSIG = 1
+KEPT_LOG_BYTES = 65536
+
+
+def _die_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+class Child:
+    def __init__(
+        self,
+        command: List[str],
+        wait: Wait,
+        folder: Optional[str] = None,
+        environment: Optional[Dict[str, str]] = None,
+    ) -> None:
+        self._wait = wait
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=dict(os.environ, **(environment or {})),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+            preexec_fn=_die_with_parent,
+        )
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        self._pipes = (self.process.stdin, self.process.stdout, self.process.stderr)
+        self._stdout, self._stderr = self.process.stdout.fileno(), self.process.stderr.fileno()
+        self._open = [self._stdout, self._stderr]
+        self._received = {self._stdout: b"", self._stderr: b""}
+
+    @property
+    def log(self) -> str:
+        """The end of what it wrote on stderr."""
+        return self._received[self._stderr].decode(errors="replace")
+
+    def send(self, line: str) -> None:
+        with suppress(BrokenPipeError):  # the next read tells how it died
+            self._pipes[0].write(line.encode() + b"\n")
+
+    def read_line(self, timeout_s: float) -> Optional[str]:
+        """The next line of stdout, or None once the child has closed both outputs."""
+        deadline_s = time.monotonic() + timeout_s
+        while b"\n" not in self._received[self._stdout]:
+            if not self._open:
+                return None
+            readable = self._wait(deadline_s - time.monotonic(), self._open)
+            if not readable or time.monotonic() > deadline_s:
+                raise ModelError(f"The runner hung: it gave no answer in {timeout_s:.0f} s.")
+            for descriptor in readable:
+                self._receive(descriptor)
+        line, self._received[self._stdout] = self._received[self._stdout].split(b"\n", 1)
+        return line.decode(errors="replace")
+
+    def _receive(self, descriptor: int) -> None:
+        received = os.read(descriptor, 65536)
+        if not received:
+            self._open.remove(descriptor)
+        self._received[descriptor] += received
+        self._received[self._stderr] = self._received[self._stderr][-KEPT_LOG_BYTES:]
+
+    def cause_of_death(self) -> str:
+        """Call once `read_line` has given None."""
+        code = self.process.wait()
+        cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit code {code}"
+        if code == -signal.SIGKILL:
+            cause += ", perhaps out of memory"
+        said = [line for line in self.log.splitlines() if line.strip() and "INFO" not in line[:8]]
+        return f"{cause}: {said[-1].strip()}" if said else cause
+
+    def peak_memory_mb(self) -> Optional[float]:
+        peak = re.search(r"VmHWM:\s*(\d+)", read_text(f"/proc/{self.process.pid}/status") or "")
+        return int(peak.group(1)) * 1024 / 1e6 if peak else None
+
+    def kill(self) -> None:
+        if self.process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+        for pipe in self._pipes:
+            pipe.close()
+
+
+def run_to_end(
+    command: List[str], wait: Wait, timeout_s: float = 30.0, folder: Optional[str] = None
+) -> Tuple[int, str, str]:
+    """A command's exit code (127 if there is no such program), stdout and stderr."""
+    try:
+        child = Child(command, wait, folder)
+    except OSError as error:
+        return 127, "", f"{command[0]}: {error.strerror}"
+    try:
+        output = "\n".join(iter(lambda: child.read_line(timeout_s), None))
+        return child.process.wait(), output, child.log
+    finally:
+        child.kill()

@@ -1,0 +1,64 @@
+"""Power and the vehicle's state from an autopilot's MAVLink, whatever carries it."""
+
+import struct
+from abc import abstractmethod
+from typing import List, Optional
+
+from xiyolo_agent.mavlink import HEARTBEAT, Message
+from xiyolo_agent.sensors.base import Sample, Sensor
+from xiyolo_agent.vehicle import Vehicle
+
+AUTOPILOT_COMPONENT = 1
+NOT_AN_AUTOPILOT = 8
+ARMED_BIT = 0x80
+UNKNOWN_MV = 65535
+UNKNOWN = -1
+_SYS_STATUS = struct.Struct("<14xHh12xb")
+
+
+class AutopilotSensor(Sensor):
+    # Messages have no time of their own and are stamped when read, so they are read often.
+    period_s = 0.04
+    vehicle: Vehicle
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.vehicle = Vehicle()
+        self._system_id: Optional[int] = None
+
+    @abstractmethod
+    def receive(self) -> List[Message]:
+        """The messages that have arrived, without waiting."""
+
+    def read(self, now_s: float) -> List[Sample]:
+        samples: List[Sample] = []
+        for message in self.receive():
+            if message.component_id != AUTOPILOT_COMPONENT:
+                continue
+            if message.message_id == HEARTBEAT:
+                self._hear_heartbeat(message, now_s)
+            elif message.system_id == self._system_id:
+                samples += self._hear_status(message, now_s)
+        return samples[-1:]  # after a hold-up, only the newest belongs to this instant
+
+    def _hear_heartbeat(self, message: Message, now_s: float) -> None:
+        autopilot, base_mode = message.payload[5:7]
+        # A radio may carry other vehicles too; the first one heard is ours.
+        if autopilot != NOT_AN_AUTOPILOT and self._system_id in (None, message.system_id):
+            self._system_id = message.system_id
+            self.vehicle.armed |= bool(base_mode & ARMED_BIT)  # a brief arming counts too
+            self.vehicle.heartbeat_s = now_s
+
+    def _hear_status(self, message: Message, now_s: float) -> List[Sample]:
+        voltage_mv, current_10ma, charge_percent = _SYS_STATUS.unpack_from(message.payload)
+        if voltage_mv == UNKNOWN_MV:
+            return self.drop("reports an unknown voltage")
+        voltage_v = voltage_mv / 1000
+        if voltage_mv:
+            self.vehicle.voltage_v = voltage_v
+            self.vehicle.charge_percent = None if charge_percent == UNKNOWN else charge_percent
+        if current_10ma == UNKNOWN:
+            return self.drop("reports an unknown current")
+        if voltage_mv and not current_10ma:
+            return self.drop(f"reads 0 A at {voltage_v:.1f} V")
+        return self.checked(Sample(now_s, voltage_v * current_10ma / 100, voltage_v))
