@@ -1,0 +1,80 @@
+"""All that the search core knows of a problem: genes, stages, and what a candidate costs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Population = NDArray[np.int64]
+"""One row a candidate, one column a gene, holding the number of the gene's choice."""
+Candidate = tuple[int, ...]
+
+
+class Gene(NamedTuple):
+    choices: int
+    ordered: bool = False
+    """Whether neighbouring choices are alike, as widths are and kinds of op are not."""
+
+
+class Costs(NamedTuple):
+    """What each candidate of a population is predicted to cost."""
+
+    energy_mj: Floats
+    energy_mj_high: Floats
+    """The upper end of the estimator's interval."""
+    other_load: Floats | float = 0.0
+    """The largest share that it takes of any other limit, such as latency or memory."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    genes: Sequence[Gene]
+    stages: Mapping[str, Sequence[int]]
+    """The genes that are searched together, in turn. A gene may be in several stages."""
+    costs: Callable[[Population], Costs]
+    budget_mj: float
+    canonical: Callable[[Population], Population] = np.asarray
+    """Where different genes make the same network, rewrites them all the same way."""
+
+    def load(self, costs: Costs, caution: float) -> Floats:
+        """The share taken of the tightest limit; at most 1 is feasible.
+
+        A caution of 0 takes the energy at the estimator's mean, and 1 at its upper bound.
+        """
+        energy_mj = costs.energy_mj * (costs.energy_mj_high / costs.energy_mj) ** caution
+        return np.maximum(energy_mj / self.budget_mj, costs.other_load)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Population:
+        return rng.integers([gene.choices for gene in self.genes], size=(count, len(self.genes)))
+
+    def cheapest(self, caution: float) -> Population:
+        """The one candidate of least load, by descent from the lowest and from random ones."""
+        steps = [(i, choice) for i, gene in enumerate(self.genes) for choice in range(gene.choices)]
+        columns, choices = np.transpose(steps)
+        population = self.sample(1000, np.random.default_rng(0))
+        population[0] = 0
+        least = np.inf
+        while True:
+            load = self.load(self.costs(population), caution)
+            best = population[[load.argmin()]]
+            if load.min() >= least:
+                return best
+            least = load.min()
+            population = best.repeat(len(steps), axis=0)
+            population[np.arange(len(steps)), columns] = choices
+
+    def sample_feasible(self, count: int, caution: float, rng: np.random.Generator) -> Population:
+        """Random candidates, each moved towards the cheapest, gene by gene, until it is feasible.
+
+        This ends however tight the budget is, which drawing again until one fits would not.
+        """
+        cheapest = self.cheapest(caution)
+        population = self.sample(count, rng)
+        turns = rng.random(population.shape).argsort(axis=1)
+        for turn in range(len(self.genes)):
+            over = self.load(self.costs(population), caution) > 1
+            population = np.where(over[:, None] & (turns == turn), cheapest, population)
+        return self.canonical(population)
