@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from xiyolo_estimator.tables.units import Unit, find_unit
 
 MISSING = frozenset(
-    ["", "-", "--", "na", "n/a", "[n/a]", "nan", "-nan", "null", "none", "inf", "-inf", "infinity"]
-    + ["unknown", "unavailable", "[not supported]", "[unknown error]", "#n/a"]
+    {"", "-", "--", "na", "n/a", "[n/a]", "nan", "-nan", "null", "none", "inf", "-inf", "infinity"}
+    | {"unknown", "unavailable", "[not supported]", "[unknown error]", "#n/a"}
 )
 _NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,' ]{0,60}(?:[eE][+-]?\d{1,3})?) ?([^\d\s]{0,12})")
 _GROUPED = {

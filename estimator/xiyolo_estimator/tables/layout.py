@@ -20,6 +20,10 @@ Row = list[str]
 HeaderTest = Callable[[Row], bool]
 
 
+class NotATableError(XiyoloError):
+    """The file holds something else, or nothing."""
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     index: int
@@ -73,16 +77,16 @@ def find_layout(path: Path, is_header: HeaderTest | None = None) -> Layout:
     lines = (lines[:-1] if len(head) == _HEAD_BYTES else lines)[:_HEAD_LINES]
     text = b"".join(lines).removeprefix(b"\xef\xbb\xbf")
     if not head.strip():
-        raise XiyoloError(f"{path} is empty.")
+        raise NotATableError(f"{path} is empty.")
     if head.count(0) > len(head) / 50 or not lines:
-        raise XiyoloError(f"{path} is not a table in UTF-8 text. Save it as CSV UTF-8.")
+        raise NotATableError(f"{path} is not a table in UTF-8 text. Save it as CSV UTF-8.")
     present = [s for s in SEPARATORS if s.encode() in text] or [","]
     readings = [r for s in present if (r := _read_with(Dialect(s), text, is_header))]
     if not any(reading.merit[0] for reading in readings):
         single = _read_with(Dialect(";"), text, is_header)
         readings = [single] if single else []
     if not readings:
-        raise XiyoloError(f"{path} has no rows of numbers.")
+        raise NotATableError(f"{path} has no rows of numbers.")
     reading = max(readings, key=lambda reading: reading.merit)
     dialect, body = _mend_split_cells(reading, path)
     return Layout(
@@ -182,7 +186,7 @@ def _mend_split_cells(reading: _Reading, path: Path) -> tuple[Dialect, list[Row]
         elif all(re.fullmatch(r"(-?\d+|.*\d:\d\d),\d+( ?[^\d\s.]+|[eE].\d+)?", p) for p in pairs):
             joints.append((place, "."))
     if len(joints) != surplus:
-        raise XiyoloError(
+        raise (NotATableError if separator == " " else XiyoloError)(
             f"{path} has {named} column names but {named + surplus} cells a row, so its columns "
             "cannot be told apart. If it has decimal commas, save it with semicolons between "
             "cells; otherwise give each column a name."

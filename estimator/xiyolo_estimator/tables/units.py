@@ -26,6 +26,7 @@ _BASES = [
     ("s", "time", 1.0, "mun", ("sec", "second")),
     ("min", "time", 60.0, "", ("minute",)),
     ("h", "time", 3600.0, "", ("hr", "hour")),
+    ("d", "time", 86400.0, "", ("day",)),
     ("W", "power", 1.0, "kmun", ("watt",)),
     ("V", "voltage", 1.0, "mu", ("volt", "vdc")),
     ("A", "current", 1.0, "cmun", ("amp", "ampere")),
@@ -56,6 +57,10 @@ def find_unit(text: str) -> Unit | None:
     return _UNITS.get(re.sub(r"[\s()\[\]\-]", "", _plain(text)).lower())
 
 
+def symbols_of(quantity: str) -> str:
+    return ", ".join(dict.fromkeys(u.symbol for u in _UNITS.values() if u.quantity == quantity))
+
+
 def words_of(name: str) -> list[str]:
     """A name's words in lower case, however they were joined: `busVoltage_mV` has three."""
     words = []
@@ -75,7 +80,7 @@ def unit_in_name(name: str) -> Unit | None:
         if unit := find_unit(bracketed):
             return unit
     words = words_of(name)
-    if not words or words[-1] in ("min", "h"):  # `power_min` is a minimum, `in_h` a height
+    if not words or words[-1] in ("min", "h", "d"):  # `power_min` is a minimum, `in_h` a height
         return None
     return find_unit(words[-1])
 

@@ -1,0 +1,87 @@
+"""Analyses run files and other tools' power logs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_host.results import Result
+from xiyolo_host.runs.reading import is_run_file
+from xiyolo_host.traces.log import NotALogError
+from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.results import results_of_log
+
+__all__ = ["LogOptions", "replay"]
+
+_FOLDER_MARKS = "marks.csv"
+_LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".tlog", ".ulg", ".bin")
+
+
+def replay(
+    paths: str | Path | Iterable[str | Path], options: LogOptions | None = None
+) -> list[Result]:
+    """One result for each run file or segment of a log, in the order of `paths`.
+
+    A folder stands for its run files or, if it has none, for its logs with their `marks.csv`.
+    A file that cannot be read gives a result with `error` set, and the others go on.
+    """
+    names = [str(paths)] if isinstance(paths, str | Path) else [str(path) for path in paths]
+    options = options or LogOptions()
+    marks = options.marks_files
+    if len(marks) not in (0, 1, len(names)):
+        raise UsageError(
+            f"Give --marks once, or once for each of the {len(names)} files, not {len(marks)} times."
+        )
+    results = []
+    for index, name in enumerate(names):
+        own = replace(options, marks=marks[index]) if len(marks) > 1 else options
+        results += _replay_one(name, own)
+    return results
+
+
+def _replay_one(name: str, options: LogOptions, *, in_folder: bool = False) -> list[Result]:
+    path = Path(name)
+    try:
+        if path.is_dir():
+            return _replay_folder(path, options)
+        if is_run_file(path):
+            return [_replay_run_file(path, options)]
+        return results_of_log(name, options)
+    except XiyoloError as error:
+        is_other_file = in_folder and isinstance(error, NotALogError)
+        return [] if is_other_file else [Result(name, error=str(error))]
+    except OSError as error:
+        return [Result(name, error=f"{error.filename or name}: {error.strerror or error}.")]
+
+
+def _replay_run_file(path: Path, options: LogOptions) -> Result:
+    from xiyolo_host.runs.result import result_of_run_file
+
+    result = result_of_run_file(path, gain=options.gain)
+    if options.marks_files or options.inferences:
+        unused = "A run file has its own marks, so --marks and --inferences were not used for it."
+        return replace(result, warnings=(*result.warnings, unused))
+    return result
+
+
+def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
+    files = sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
+
+    def ending_in(*suffixes: str) -> list[Path]:
+        return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
+
+    if run_files := ending_in(".jsonl"):
+        return [result for path in run_files for result in _replay_one(str(path), options)]
+    marks = [path for path in files if path.name.lower() == _FOLDER_MARKS]
+    if marks and not options.marks_files:
+        options = replace(options, marks=marks[0])
+    results = [
+        result
+        for path in ending_in(*_LOG_SUFFIXES)
+        for result in _replay_one(str(path), options, in_folder=True)
+    ]
+    if not results:
+        raise XiyoloError(
+            f"{folder} holds no run files or power logs. Subfolders are not searched."
+        )
+    return results

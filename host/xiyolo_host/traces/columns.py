@@ -1,0 +1,191 @@
+"""Decides, from names and units alone, which of a table's columns hold what."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.tables.cells import is_date
+from xiyolo_estimator.tables.layout import Column, Layout
+from xiyolo_estimator.tables.named import find_column, name_key
+from xiyolo_estimator.tables.units import Unit, find_unit, words_of
+from xiyolo_host.analysis.trace import Floats
+from xiyolo_host.traces.dates import read_date_cells, seconds_of
+from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.times import unix_unit
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_NAMES = {
+    "time": _words("time timestamp t ts elapsed epoch unix uptime datetime date stamp clock zeit"),
+    "power": _words("power pwr wattage p"),
+    "current": _words("current curr cur i"),
+    "voltage": _words("voltage vbus vbat vbatt u"),
+    "energy": _words("energy consumption"),
+}
+_NOT_READINGS = _words(
+    "min max minimum maximum peak std stdev stddev limit cap range default set setpoint target "
+    "factor reactive apparent shunt vshunt cell remaining capacity full design state mode "
+    "delta dt duration latency interval per"
+)
+_OF_THE_WHOLE = [_words("total tot sum"), _words("main in vin input bus vbus system battery")]
+_INSTANCES = _words(
+    "index idx id gpu inst instance battery channel ch device uuid name serial pci bus entity "
+    "socket domain zone sensor rail"
+)
+# Headers that state no units, but whose units their makers fix.
+_CONVENTIONS = [
+    # Joulescope statistics
+    {"time": "s", "current": "A", "voltage": "V", "power": "W", "charge": "", "energy": "J"},
+    # PX4 battery_status, from ulog2csv
+    {"timestamp": "us", "voltagev": "V", "currenta": "A", "dischargedmah": ""},
+    # ArduPilot BAT
+    {"timeus": "us", "volt": "V", "curr": "A"},
+    # MAVLink SYS_STATUS
+    {"voltagebattery": "mV", "currentbattery": "cA"},
+]
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A column with the unit that the file gives it, if any."""
+
+    column: Column
+    unit: Unit | None
+
+    @property
+    def name(self) -> str:
+        return repr(self.column.name)
+
+    @property
+    def words(self) -> set[str]:
+        return set(words_of(self.column.name))
+
+    @property
+    def holds_dates(self) -> bool:
+        return holds_dates(self.column)
+
+    def sample(self) -> Floats:
+        """Its first values: numbers in its own unit, or dates in seconds."""
+        if self.holds_dates:
+            return seconds_of(self.date_parts())[0]
+        return np.array([self.column.style.read(cell) for cell in self.column.sample], float)
+
+    def date_parts(self) -> Floats:
+        return read_date_cells(np.array([cell.encode() for cell in self.column.sample]))
+
+
+def holds_dates(column: Column) -> bool:
+    return 2 * sum(map(is_date, column.sample[:10])) > len(column.sample[:10])
+
+
+class Channels:
+    """A table's columns, sorted by what they may hold."""
+
+    def __init__(self, layout: Layout, options: LogOptions) -> None:
+        self._layout, self._options = layout, options
+        keys = [name_key(column.name) for column in layout.columns]
+        convention = next((c for c in _CONVENTIONS if c.keys() <= set(keys)), {})
+        self._all = [
+            Channel(column, column.style.unit or find_unit(convention.get(key, "")))
+            for column, key in zip(layout.columns, keys, strict=True)
+        ]
+        self._usual = [c for c, key in zip(self._all, keys, strict=True) if convention.get(key)]
+
+    def named(self, quantity: str) -> list[Channel]:
+        """The columns that the user named for this quantity, by name or by number from 1."""
+        named = []
+        for name in self._options.columns(quantity):
+            column = find_column(self._layout, name)
+            if column is None and name not in map(str, range(1, len(self._all) + 1)):
+                raise XiyoloError(
+                    f"{self._layout.path} has no column {name!r} for --{quantity}-column. "
+                    f"Its columns are {self._layout.listing()}."
+                )
+            channel = self._all[column.index if column else int(name) - 1]
+            fits = channel.unit and channel.unit.quantity == quantity
+            named.append(channel if fits else Channel(channel.column, None))
+        return named
+
+    def candidates(self, quantity: str) -> list[Channel]:
+        def holds(channel: Channel) -> bool:
+            if channel.words & _NOT_READINGS or channel.holds_dates:
+                return False
+            if not np.isfinite(channel.sample()).any():
+                return False
+            if channel.unit:
+                return channel.unit.quantity == quantity
+            words = channel.words
+            # `current_power` is a power, and `power_draw_time` a time.
+            others = list(_NAMES)[: list(_NAMES).index(quantity)] + ["energy"]
+            rivals = (words & _NAMES[other] for other in others if other != quantity)
+            return bool(words & _NAMES[quantity]) and not any(rivals)
+
+        return list(filter(holds, self._usual)) or list(filter(holds, self._all))
+
+    def choose(self, quantity: str, beside: Channel | None = None) -> Channel | None:
+        """The one column of this quantity, or the one that stands for the whole device."""
+        found = self.named(quantity) or self.candidates(quantity)
+        found = [channel for channel in found if channel.unit] or found
+        if beside and found:
+            shared = [len(channel.words & beside.words) for channel in found]
+            found = [c for c, count in zip(found, shared, strict=True) if count == max(shared)]
+        for words in _OF_THE_WHOLE:
+            found = [channel for channel in found if channel.words & words] or found
+        topics = [{word for word in c.words if not find_unit(word)} for c in found]
+        for channel, topic in zip(found, topics, strict=True):
+            # `power.draw` beside `power.draw.average`, or one reading in two units
+            if all(topic < other or (topic == other and c.unit != channel.unit)
+                   for c, other in zip(found, topics, strict=True) if c is not channel):  # fmt: skip
+                return channel
+        if not found:
+            return None
+        adding = " (repeat it to add columns up)" if quantity == "power" else ""
+        raise XiyoloError(
+            f"{self._layout.path} has {len(found)} {quantity} columns: "
+            f"{', '.join(c.name for c in found)}. Choose with --{quantity}-column{adding}."
+        )
+
+    def time(self) -> list[Channel]:
+        """The finest time column, after the column of days where it has only the time of day."""
+
+        def is_time(channel: Channel) -> bool:
+            if channel.holds_dates:
+                return True
+            if channel.unit and channel.unit.quantity != "time":
+                return False
+            named = channel.words & _NAMES["time"] or find_unit(channel.column.name)
+            readable = np.isfinite(channel.sample()).any()
+            return bool(named and readable and not channel.words & _NOT_READINGS)
+
+        def merit(channel: Channel) -> tuple[bool, bool, int, bool]:
+            sample = channel.sample()
+            steps = np.diff(sample)
+            is_steady = min((steps > 0).sum(), (steps < 0).sum()) <= len(steps) / 5
+            has_unit = bool(channel.holds_dates or channel.unit or unix_unit(sample))
+            count = len(np.unique(sample))
+            return bool(is_steady and count > 1), has_unit, count, not channel.holds_dates
+
+        found = self.named("time") or list(filter(is_time, self._all))
+        if not found:
+            return []
+        best = max(found, key=merit)
+        if best.holds_dates and not np.nan_to_num(best.date_parts()[:, 0]).any():
+            for other in self._all:
+                if other.holds_dates and np.all(other.date_parts() * [0, 1] == 0):
+                    return [other, best]
+        return [best]
+
+    def instance(self) -> Channel | None:
+        """The column that says which of several devices, taking turns, a row is about."""
+        for channel in self._all:
+            cells = channel.column.sample
+            if channel.words and channel.words <= _INSTANCES:
+                turns = sum(a != b for a, b in zip(cells, cells[1:], strict=False))
+                takes_turns = turns >= max(3, len(cells) / 20) and len(set(cells)) <= len(cells) / 2
+                if takes_turns or (self._options.instance is not None and len(set(cells)) == 1):
+                    return channel
+        return None

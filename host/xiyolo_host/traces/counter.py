@@ -1,0 +1,44 @@
+"""Energy counters: their wraps, and the power that they imply."""
+
+import numpy as np
+
+from xiyolo_host.analysis.trace import Floats, Trace
+
+# A 32-bit register, and the ranges in microjoules of Intel's and AMD's RAPL counters.
+_USUAL_RANGES = (2**32, 262_143_328_850, 65_712_999_613, 65_532_610_987)
+
+
+def is_per_row(values: Floats) -> bool:
+    """Whether a column goes up and down, so that it holds each row's energy and no total."""
+    steps = np.diff(values[np.isfinite(values)])
+    falls = np.count_nonzero(steps < 0)
+    return bool(falls > 2 and falls > np.count_nonzero(steps) / 4)
+
+
+def unwrap(values: Floats, counter_range: float | None) -> tuple[Floats, int]:
+    """The counter with its wraps undone, and their count. Falls that fit no range stay."""
+    known = np.flatnonzero(np.isfinite(values))
+    steps = np.diff(values[known])
+    falls = np.flatnonzero(steps < 0)
+    added = np.zeros(len(values))
+    for size in (counter_range,) if counter_range else _USUAL_RANGES:
+        mended = steps[falls] + size
+        fits = (mended >= 0) & (values[known[falls]] <= size)
+        if not counter_range:
+            fits &= mended <= 2 * steps.max(initial=0)
+        added[known[falls[fits] + 1]] = size
+    return values + np.cumsum(added), int(np.count_nonzero(added))
+
+
+def trace_of_counter(time_s: Floats, energy_j: Floats) -> Trace:
+    """The mean power between each sample's neighbours. Its integral is exactly the rise."""
+    last_at_stamp = np.append(time_s[1:] > time_s[:-1], True)
+    first_j = energy_j[0]
+    time_s, energy_j = time_s[last_at_stamp], energy_j[last_at_stamp]
+    energy_j[0] = first_j
+
+    def across_neighbours(values: Floats) -> Floats:
+        padded = np.pad(values, 1, mode="edge")
+        return padded[2:] - padded[:-2]
+
+    return Trace(time_s, across_neighbours(energy_j) / across_neighbours(time_s))

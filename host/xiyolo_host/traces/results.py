@@ -1,0 +1,100 @@
+"""The results of one log: its segments, their blocks, and the analysis of each."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_host.analysis.summary import summarise
+from xiyolo_host.analysis.trace import Blocks, Trace
+from xiyolo_host.conditions import Conditions
+from xiyolo_host.results import Result
+from xiyolo_host.traces.busy import find_busy_spans
+from xiyolo_host.traces.formats import read_log
+from xiyolo_host.traces.log import Log
+from xiyolo_host.traces.marks import Marks, blocks_within, check_inside, read_marks, share_out
+from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.segments import Segment, split_log
+
+
+def results_of_log(name: str, options: LogOptions) -> list[Result]:
+    """One result for each segment of the log at `name`, which has at most one marks file."""
+    path, gain = Path(name), options.gain or 1.0
+    with np.errstate(all="ignore"):  # samples that overflow are counted and left out
+        log = read_log(path, options)
+        if gain != 1:
+            log.readings *= gain
+        segments, cut_warnings = split_log(path, log, options.max_gap_s)
+    if options.segment:
+        if options.segment > len(segments):
+            raise XiyoloError(f"{path} has no --segment {options.segment}, only {len(segments)}.")
+        segments = [segments[options.segment - 1]]
+    marks = _marks(path, log, segments, options)
+    warnings = [*log.warnings, *cut_warnings, *filter(None, [marks and marks.warning])]
+    results = []
+    for segment in segments:
+        trace = segment.trace
+        result = summarise(
+            name, trace, blocks_within(marks.blocks, trace) or None if marks else None
+        )
+        if marks and marks.latencies_s and result.inferences:
+            result = _with_latencies(result, blocks_within(marks.latencies_s, trace))
+        where = {
+            "samples": len(trace.time_s),
+            "start_s": float(trace.time_s[0] + log.clock.origin_s),
+        }
+        results.append(
+            replace(
+                result,
+                segment=segment.label,
+                source="; ".join(filter(None, [log.source, marks and marks.description])),
+                conditions=Conditions(sensor=log.sensor, gain=gain),
+                details=result.details | where | log.details,
+                warnings=(*(() if results else warnings), *result.warnings),
+            )
+        )
+    return results
+
+
+def _marks(path: Path, log: Log, segments: list[Segment], options: LogOptions) -> Marks | None:
+    if options.marks_files:
+        marks = read_marks(options.marks_files[0], log.clock, options)
+    elif log.blocks:
+        marks = Marks(log.blocks, "")
+    elif not options.inferences:
+        return None
+    elif len(segments) == 1:
+        return _marks_from_power(segments[0].trace, options.inferences)
+    else:
+        raise XiyoloError(
+            f"{path} has {len(segments)} segments. Say in which the {options.inferences} "
+            "inferences ran with --segment, or give --marks."
+        )
+    check_inside(path, marks.blocks, [segment.trace for segment in segments], log.clock)
+    return marks
+
+
+def _marks_from_power(trace: Trace, inferences: int) -> Marks:
+    if spans := find_busy_spans(trace):
+        return Marks(
+            share_out(*spans, inferences), f"{len(spans[0])} busy spans found in the power"
+        )
+    return Marks(
+        share_out(trace.time_s[:1], trace.time_s[-1:], inferences),
+        "the whole log taken as busy",
+        warning="The power shows no clear idle and busy levels, so the inferences were spread "
+        "over the whole log. Give --marks to say when they ran.",
+    )
+
+
+def _with_latencies(result: Result, rows: Blocks) -> Result:
+    latency_ms = 1000 * (rows.end_s - rows.start_s)
+    p50, p90, p99 = np.percentile(latency_ms, [50, 90, 99]).tolist()
+    return replace(
+        result,
+        latency_ms=float(latency_ms.mean()),
+        latency_p50_ms=p50,
+        latency_p90_ms=p90,
+        latency_p99_ms=p99,
+    )

@@ -1,0 +1,120 @@
+"""Reads any table of time and power, volts and amps, or energy."""
+
+from pathlib import Path
+
+import numpy as np
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.tables.body import Array, Kind, read_rows
+from xiyolo_estimator.tables.layout import Column, Layout, NotATableError, find_layout
+from xiyolo_estimator.tables.units import words_of
+from xiyolo_host.traces.columns import Channel, Channels
+from xiyolo_host.traces.dates import read_date_cells
+from xiyolo_host.traces.log import Log, NotALogError, choose_instance
+from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.power import PowerColumns
+from xiyolo_host.traces.spacing import rows_a_turn
+from xiyolo_host.traces.times import Times, times_at_interval, times_of_dates, times_of_numbers
+
+_MAX_INSTANCES = 64
+
+
+def read_table(path: Path, options: LogOptions) -> Log:
+    try:
+        layout = find_layout(path)
+    except NotATableError as error:
+        raise NotALogError(
+            f"{error} The other logs that can be read are tegrastats, MLPerf Tiny, .tlog and .ulg."
+        ) from error
+    channels = Channels(layout, options)
+    power = PowerColumns(layout, channels, options)
+    time = [] if options.interval_s else channels.time()
+    instance = channels.instance()
+    kinds: dict[Column, Kind] = dict.fromkeys(power.units, "number")
+    kinds |= {c.column: read_date_cells if c.holds_dates else "number" for c in time}
+    if len(kinds) < len(power.units) + len(time):
+        raise XiyoloError(f"{path}: one column cannot be both the time and the {power.quantity}.")
+    if instance and instance.column not in kinds:
+        kinds[instance.column] = "text"
+    values, warnings = _read_values(layout, kinds)
+
+    names = values.pop(instance.column) if instance and kinds[instance.column] == "text" else None
+    if names is not None:
+        is_gpu = any("draw" in column.name.lower() for column in kinds) or "gpu" in instance.words
+        values, chosen = _of_one_instance(path, values, names, is_gpu, options)
+    times = _times(path, time, values, options)
+    readings = power.readings(values)
+    log = Log(
+        times.seconds,
+        readings.values,
+        source=f"table: time {times.description}, {readings.description}",
+        sensor="log column " + " ".join(words_of(" ".join(c.name for c in power.units))),
+        clock=times.clock,
+        is_counter=power.quantity == "energy",
+        details=readings.details,
+        warnings=[*warnings, *filter(None, [times.warning]), *readings.warnings],
+    )
+    if instance and names is not None:
+        log.source += f", where {instance.name} is {chosen}"
+    else:
+        _take_one_of_unnamed_devices(path, log, options)
+    return log
+
+
+def _read_values(
+    layout: Layout, kinds: dict[Column, Kind]
+) -> tuple[dict[Column, Array], list[str]]:
+    pieces: dict[Column, list[Array]] = {column: [] for column in kinds}
+    first_fault, faulty = None, 0
+    for rows in read_rows(layout, kinds, is_log=True):
+        first_fault = first_fault or min(rows.faults, default=None)
+        faulty += len({line for line, _ in rows.faults})
+        for column, values in rows.values.items():
+            pieces[column].append(values)
+    columns = {column: np.concatenate(pieces.pop(column)) for column in kinds}
+    if not first_fault:
+        return columns, []
+    fault = f"{faulty:,} rows could not be read, first line {first_fault[0]}: {first_fault[1]}."
+    if faulty > max(3, len(next(iter(columns.values()))) / 5):
+        raise XiyoloError(f"{layout.path}: {fault} Correct or remove them.")
+    return columns, [fault]
+
+
+def _times(
+    path: Path, time: list[Channel], values: dict[Column, Array], options: LogOptions
+) -> Times:
+    if not time:
+        return times_at_interval(path, len(next(iter(values.values()))), options)
+    name = " and ".join(channel.name for channel in time)
+    stamps = values.pop(time[-1].column)
+    if not time[-1].holds_dates:
+        return times_of_numbers(path, stamps, name, time[0].unit, options)
+    if len(time) == 2:
+        stamps += values.pop(time[0].column)
+    return times_of_dates(stamps, name)
+
+
+def _of_one_instance(
+    path: Path, values: dict[Column, Array], names: Array, is_gpu: bool, options: LogOptions
+) -> tuple[dict[Column, Array], str]:
+    found = set(names) - {""}
+    if len(found) > _MAX_INSTANCES:
+        raise XiyoloError(f"{path} holds more devices than the limit of {_MAX_INSTANCES}.")
+    plural, flag = ("GPUs", "--gpu") if is_gpu else ("devices", "--instance")
+    chosen = choose_instance(path, found, options.instance, plural, flag)
+    rows = names == chosen
+    return {column: cells[rows] for column, cells in values.items()}, chosen
+
+
+def _take_one_of_unnamed_devices(path: Path, log: Log, options: LogOptions) -> None:
+    """nvidia-smi writes a row for each GPU in turn, and says which only if it is asked to."""
+    count = rows_a_turn(log.time_s)
+    head = log.readings[:2000]
+    if count > 1 and "draw" not in log.sensor:
+        change = [np.nansum(np.abs(head[lag:] - head[:-lag])) for lag in (1, count)]
+        count = count if change[1] < change[0] / 2 else 1
+    found = [str(place) for place in range(count)]
+    place = int(choose_instance(path, found, options.instance, "devices, a row each", "--instance"))
+    if count > 1:
+        log.time_s, log.readings = log.time_s[place::count], log.readings[place::count]
+        log.source += f", row {place + 1} of every {count}"
