@@ -27,7 +27,8 @@ def op_table_of_tflite(content: bytes) -> OpTable:
     """One row for each op that works during an inference.
 
     Ops on constants alone (the DEQUANTIZE of FP16 weights) run once at load and are left out.
-    LOGISTIC then MUL is one `silu`. An op with no name of ours keeps its own, in lower case.
+    LOGISTIC then MUL is one `silu`, and padding is part of the convolution that reads it, as
+    delegates fuse both. An op with no name of ours keeps its own, in lower case.
     """
     graph = read_subgraph(content)
     try:
@@ -39,7 +40,7 @@ def op_table_of_tflite(content: bytes) -> OpTable:
 def _table(graph: Subgraph) -> OpTable:
     row_of = dict.fromkeys(graph.inputs + graph.variables, NETWORK_INPUT)
     ops: list[Op] = []
-    for node in _with_silu(graph):
+    for node in _fused(graph):
         activations = [tensor for tensor in node.inputs if tensor in row_of]
         if not activations:
             continue
@@ -52,16 +53,26 @@ def _table(graph: Subgraph) -> OpTable:
     return OpTable(tuple(ops), tuple(row_of[t] for t in graph.outputs if t in row_of))
 
 
-def _with_silu(graph: Subgraph) -> list[Node]:
-    """The nodes, with each x * LOGISTIC(x) as one SILU."""
+def _fused(graph: Subgraph) -> list[Node]:
+    """The nodes, with x * LOGISTIC(x) as one SILU, and a convolution's PAD inside it."""
     readers = Counter([tensor for node in graph.nodes for tensor in node.inputs] + graph.outputs)
-    gated = {node.outputs[0]: node.inputs[0] for node in graph.nodes if node.name == "LOGISTIC"}
+
+    def read_once(name: str) -> dict[int, int]:
+        nodes = [node for node in graph.nodes if node.name == name]
+        return {n.outputs[0]: n.inputs[0] for n in nodes if readers[n.outputs[0]] == 1}
+
+    gated, padded = read_once("LOGISTIC"), read_once("PAD")
     nodes, folded = [], set()
     for node in graph.nodes:
         for gate in node.inputs if node.name == "MUL" else ():
-            if gated.get(gate) in node.inputs and readers[gate] == 1:
+            if gated.get(gate) in node.inputs:
                 folded.add(gate)
                 node = node._replace(name="SILU", inputs=[gated[gate]])
+        if node.name.endswith("CONV_2D") and (source := node.inputs[0]) in padded:
+            channels = {graph.shapes[tensor][-1] for tensor in (source, padded[source])}
+            if len(channels) == 1:
+                folded.add(source)
+                node = node._replace(inputs=[padded[source], *node.inputs[1:]])
         nodes.append(node)
     return [node for node in nodes if folded.isdisjoint(node.outputs)]
 

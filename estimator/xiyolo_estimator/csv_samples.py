@@ -1,0 +1,81 @@
+"""Op tables and measurements from CSV files."""
+
+import math
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.op_table import Op, OpTable
+from xiyolo_estimator.samples import Sample
+from xiyolo_estimator.tables import read_columns
+
+_WHERE_THEY_APPLY = ("kernel", "stride", "groups")
+_COUNTS = (*_WHERE_THEY_APPLY, "in_channels", "in_elements", "weights", "macs")
+_EXTRAS = ("latency_ms", "net_mj_low", "net_mj_high")
+_SHAPE = re.compile(
+    r"[\[(]?\d{1,12}(\s*[x\N{MULTIPLICATION SIGN}*,;]\s*\d{1,12}){0,7},?[])]?", re.I
+)
+_LARGEST_COUNT = 1e16
+
+
+def read_op_tables(path: str | Path) -> dict[str, OpTable]:
+    """Each model's table, in the file's order. A CSV has no edges, so every op counts."""
+    frame = read_columns(
+        path,
+        text=["model", "op", "out_shape", "stage"],
+        numbers=_COUNTS,
+        optional=["stage", *_WHERE_THEY_APPLY],
+    )
+    counts = frame.reindex(columns=_COUNTS).fillna(0)
+    bad = (counts < 0) | (counts > _LARGEST_COUNT) | (counts % 1 != 0)
+    bad["kernel"] |= (frame["op"].str.lower() == "conv") & (counts["kernel"] == 0)
+    if bad.any(axis=None):
+        line = bad.any(axis="columns").idxmax()
+        name = bad.loc[line].idxmax()
+        raise XiyoloError(f"{path}, line {line}: {name!r} is missing or is not a count.")
+    shapes = {}
+    for line, text in frame["out_shape"].drop_duplicates().items():
+        if not _SHAPE.fullmatch(text):
+            raise XiyoloError(f"{path}, line {line}: {text!r} is not a shape like 1x16x160x160.")
+        shapes[text] = tuple(map(int, re.findall(r"\d+", text)))
+    columns = counts.astype("int64").assign(
+        op=frame["op"].str.lower(),
+        out_shape=frame["out_shape"].map(shapes.get),
+        producers=None,
+        stage=frame.get("stage", ""),
+    )
+    ops = defaultdict(list)
+    rows = map(Op, *(columns[name].tolist() for name in Op._fields))
+    for model, op in zip(frame["model"].tolist(), rows, strict=True):
+        ops[model].append(op)
+    for model, listed in ops.items():
+        if len(listed) > 2 and listed[: len(listed) // 2] == listed[len(listed) // 2 :]:
+            raise XiyoloError(f"{path} lists the ops of {model!r} twice. Remove one copy.")
+    return {model: OpTable(tuple(listed)) for model, listed in ops.items()}
+
+
+def read_samples(energy_csv: str | Path, ops_csv: str | Path) -> dict[str, list[Sample]]:
+    """Each device's samples. An empty `net_mj` is NaN, which a fit leaves out with a warning."""
+    frame = read_columns(
+        energy_csv,
+        text=["model", "device", "simulated"],
+        numbers=["net_mj", *_EXTRAS],
+        optional=["simulated", "net_mj", *_EXTRAS],
+    )
+    if "net_mj" not in frame:
+        raise XiyoloError(f"{energy_csv} has no column 'net_mj': mJ an inference, above idle.")
+    tables = read_op_tables(ops_csv)
+    samples = defaultdict(list)
+    for line, row in frame.to_dict("index").items():
+        model = row["model"]
+        if model not in tables:
+            raise XiyoloError(
+                f"{energy_csv}, line {line}: {ops_csv} has no ops for {model!r}. "
+                "Add them, or remove the line."
+            )
+        extras = {name: row[name] for name in _EXTRAS if math.isfinite(row.get(name, math.nan))}
+        simulated = row.get("simulated", "").lower() not in ("", "false", "no", "0")
+        sample = Sample(model, tables[model], row["net_mj"], simulated=simulated, **extras)
+        samples[row["device"]].append(sample)
+    return dict(samples)

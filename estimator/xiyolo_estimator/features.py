@@ -1,0 +1,112 @@
+"""Features of an op table: sums of costs by kind of op, so they add up over a network's stages."""
+
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
+
+Floats = NDArray[np.float64]
+
+KINDS = (
+    "conv 1x1",
+    "conv 3x3",
+    "conv larger",
+    "conv strided",
+    "conv depthwise",
+    "matmul",
+    "pooling",
+    "activation",
+    "element-wise",
+    "data movement",
+    "softmax",
+)
+COSTS = ("macs", "elements", "weights", "count", "reduction", "padding to 16", "padding to 64")
+STATES = ("needed", "constant", "repeated", "dead")
+"""Runtimes prune these from the last backwards, and differ in how far they go."""
+SHAPE = (len(STATES), len(KINDS), len(COSTS))
+"""A network's features are an array of this shape, flattened."""
+
+_KIND_OF_NAME = {
+    name: kind
+    for kind, names in {
+        "matmul": "matmul",
+        "pooling": "maxpool avgpool mean",
+        "activation": "silu sigmoid relu relu6 prelu leaky_relu hard_swish tanh gelu elu",
+        "element-wise": "add sub mul div maximum minimum",
+        "softmax": "softmax",
+    }.items()
+    for name in names.split()
+}
+
+
+def features_of(table: OpTable) -> Floats:
+    slots, costs = _slots_and_costs(table)
+    features = np.zeros((len(STATES) * len(KINDS), len(COSTS)))
+    np.add.at(features, slots, costs)
+    return features.ravel()
+
+
+def op_features(table: OpTable) -> Floats:
+    """One row an op. The rows add up to `features_of`."""
+    slots, costs = _slots_and_costs(table)
+    features = np.zeros((len(slots), len(STATES) * len(KINDS), len(COSTS)))
+    features[np.arange(len(slots)), slots] = costs
+    return features.reshape(-1, prod(SHAPE))
+
+
+def kind_of(op: Op) -> str:
+    """One of `KINDS`. An op that we do not know moves its elements, and no more."""
+    if op.op != "conv":
+        return _KIND_OF_NAME.get(op.op, "data movement")
+    if op.groups > 1 and op.groups == op.in_channels:
+        return "conv depthwise"
+    if op.stride > 1:
+        return "conv strided"
+    return "conv 1x1" if op.kernel <= 1 else "conv 3x3" if op.kernel <= 3 else "conv larger"
+
+
+def _slots_and_costs(table: OpTable) -> tuple[NDArray[np.intp], Floats]:
+    kinds = [kind_of(op) for op in table.ops]
+    slots = [
+        STATES.index(state) * len(KINDS) + KINDS.index(kind)
+        for state, kind in zip(_states(table, kinds), kinds, strict=True)
+    ]
+    costs = np.array(list(map(_costs, table.ops, kinds)), float).reshape(-1, len(COSTS))
+    return np.array(slots, np.intp), costs
+
+
+def _costs(op: Op, kind: str) -> tuple[float, ...]:
+    costs = op.macs, op.in_elements + prod(op.out_shape), op.weights, 1
+    width = op.out_shape[1] if len(op.out_shape) > 1 else 0
+    if op.op != "conv" or kind == "conv depthwise" or not (width and op.weights):
+        return *costs, 0, 0, 0
+    # A dense convolution is a matrix product. The length of its reduction is work that cannot
+    # be spread over cores, and hardware rounds that length and the width up to whole tiles.
+    reduction = op.weights / width
+    padded = [-reduction // tile * (-width // tile) * tile**2 for tile in (16, 64)]
+    return *costs, reduction, *(op.macs * (weights / op.weights - 1) for weights in padded)
+
+
+def _states(table: OpTable, kinds: list[str]) -> list[str]:
+    producers = [op.producers for op in table.ops if op.producers is not None]
+    if table.outputs is None or len(producers) < len(table.ops):
+        return ["needed"] * len(table.ops)
+    reached = set(table.outputs)
+    for row in reversed(range(len(producers))):
+        if row in reached:
+            reached.update(producers[row])
+    states, varying, seen = [], {NETWORK_INPUT}, set()
+    for row, (op, kind) in enumerate(zip(table.ops, kinds, strict=True)):
+        if row not in reached:
+            states.append("dead")
+        elif varying.isdisjoint(producers[row]):
+            states.append("constant")
+        else:
+            varying.add(row)
+            # Other kinds can look alike and still differ, in their weights or offsets.
+            states.append("repeated" if op in seen else "needed")
+            if kind in ("activation", "pooling"):
+                seen.add(op)
+    return states
