@@ -28,10 +28,10 @@ def draw_detections(
         outline = _colour(detections.classes[index])
         draw.rectangle((left, top, max(left, right), max(top, bottom)), None, outline, line_px)
 
+    text_height = int(font.getbbox("Ag")[3])
     is_covered = np.zeros(image.shape[:2], bool)
     for index in order:
         text = f"{class_names[detections.classes[index]]} {detections.scores[index]:.2f}"
-        _, _, text_width, text_height = map(int, font.getbbox(text + "g"))
         text_width = int(font.getlength(text)) + 2
         left, top = detections.boxes[index, :2].astype(int).tolist()
         left, top = max(0, min(left, picture.width - text_width)), max(0, top - text_height)

@@ -31,10 +31,10 @@ class Evaluator:
         self._batches: dict[tuple[tuple[int, int], int], np.ndarray] = {}
 
     def evaluate(
-        self, detector: Detector, on_images: Callable[[int], object] | None = None
+        self, detector: Detector, on_progress: Callable[[int, int], object] | None = None
     ) -> Scores:
-        """A class of the data that the detector lacks scores 0. `on_images` gets counts done."""
-        matches = match_classes(detector.class_names, self._class_names)
+        """A class of the data that the detector lacks scores 0."""
+        matches = match_classes(detector.class_names, self._class_names).indices
         data_classes, model_classes = np.array(list(matches.items())).T
         height, width = detector.input_size
         detections = []
@@ -46,8 +46,8 @@ class Evaluator:
                 letterbox = Letterbox((sample.height, sample.width), (height, width))
                 boxes = letterbox.to_image(found.boxes)
                 detections.append(Detections(boxes, found.scores, data_classes[found.classes]))
-            if on_images:
-                on_images(len(samples))
+            if on_progress:
+                on_progress(len(detections), len(self._samples))
         return self._truth.score(detections)
 
     def _batch(self, start: int, size: tuple[int, int]) -> np.ndarray:

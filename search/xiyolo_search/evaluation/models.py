@@ -1,0 +1,83 @@
+"""From what a user calls a model to a detector. Only networks and checkpoints need torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_search.datasets.files import read_lines, suffix_of
+from xiyolo_search.evaluation.detections import Detector
+from xiyolo_search.networks.checkpoint import MODEL_FILE
+from xiyolo_search.networks.loading import load_network
+from xiyolo_search.networks.size import SizeLike
+
+_UNTRAINED = "has random weights, so it finds nothing. Train it with `xiyolo-host train`."
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    detector: Detector
+    warnings: list[str]
+
+
+def load_detector(
+    model: str | Path,
+    *,
+    size: SizeLike | None = None,
+    labels: Path | None = None,
+    untrained_classes: Sequence[str] | None = None,
+) -> LoadedModel:
+    """Load a .tflite file, a trained run, a genome file or a built-in name.
+
+    `labels` is a file of class names, one a line, that replace the model's own.
+    """
+    names = read_lines(labels) if labels else None
+    if names == []:
+        raise XiyoloError(f"{labels} is empty. Write the model's classes in it, one a line.")
+    if file := _tflite_file(Path(model).expanduser()):
+        if size is not None:
+            raise UsageError(f"{file} has its input size built in. Export it again to change it.")
+        return _load_tflite(file, names)
+
+    network = load_network(model, size=size, classes=names or untrained_classes)
+    if names and len(names) != len(network.class_names):
+        raise XiyoloError(
+            f"{model} has {len(network.class_names)} classes, but {labels} names {len(names)}."
+        )
+    if names:
+        network = replace(network, given_class_names=tuple(names))
+    from xiyolo_search.training.inference import TorchDetector
+
+    return LoadedModel(TorchDetector(network), [] if network.trained else [f"{model} {_UNTRAINED}"])
+
+
+def _tflite_file(path: Path) -> Path | None:
+    if not path.is_dir():
+        return path if suffix_of(path) == ".tflite" else None
+    files = sorted(file for file in path.iterdir() if suffix_of(file) == ".tflite")
+    if not files or (path / MODEL_FILE).exists():
+        return None
+    if len(files) > 1:
+        raise UsageError(f"{path} holds {len(files)} models. Give one, such as {files[0]}.")
+    return files[0]
+
+
+def _load_tflite(file: Path, names: Sequence[str] | None) -> LoadedModel:
+    from xiyolo_search.evaluation.tflite_detector import TfliteDetector
+    from xiyolo_search.export.inspect import inspect_tflite
+
+    content = file.read_bytes()
+    try:
+        info = inspect_tflite(content)
+        detector = TfliteDetector(content, names or info.class_names)
+    except XiyoloError as error:
+        raise XiyoloError(f"{file}: {error}") from None
+    doubts = {
+        _UNTRAINED: info.untrained,
+        "was calibrated on noise, which costs accuracy. Export it again with --data.": (
+            info.calibrated_on_noise
+        ),
+        "gives scores on the integer scale of its pixel boxes, which rounds most of them to 0. "
+        "Export it again with float outputs or normalised boxes.": detector.has_coarse_scores,
+    }
+    return LoadedModel(detector, [f"{file} {text}" for text, applies in doubts.items() if applies])
