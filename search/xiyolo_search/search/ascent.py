@@ -38,25 +38,26 @@ def ascend(
 ) -> Scores:
     """Every candidate scored, in order, starting with those already `scored`.
 
-    Each step refits the accuracy predictor, evolves one stage on it, and evaluates the most
-    promising feasible candidate. Rounds take the `cautions` in turn (see `Problem.load`). A step
-    depends only on the seed and the scores so far, so a resumed search repeats an unbroken one.
+    Each step refits the accuracy predictor, searches on it, and evaluates the most promising
+    feasible candidate. Steps take the `cautions` in turn (see `Problem.load`), lowest first.
+    A seed always asks for the same candidates, so a cache in `evaluate` makes a search resume.
     """
     scores = dict(scored or {})
+    rng = np.random.default_rng(effort.seed)
     stages = list(problem.stages.values())
     if not effort.by_stage:
         stages = [range(len(problem.genes))] * len(stages)
-    if len(scores) < _RANDOM_STARTS:
-        rng = np.random.default_rng(effort.seed)
-        for row in problem.sample_feasible(_RANDOM_STARTS, cautions[0], rng).tolist():
+    feasible = _feasible(problem, scores, cautions)[0].sum() if scores else 0
+    if feasible < _RANDOM_STARTS:
+        for row in problem.sample_feasible(_RANDOM_STARTS - feasible, cautions[0], rng).tolist():
             if tuple(row) not in scores and len(scores) < effort.evaluations:
                 scores[tuple(row)] = evaluate(tuple(row))
-    fruitless = 0
+    started_at, fruitless = len(scores), 0
     while len(scores) < effort.evaluations and fruitless < 3 * len(cautions):
-        if _since_best(problem, scores, cautions) >= effort.patience:
+        improved_at = max(started_at, _last_improvement(problem, scores, cautions))
+        if len(scores) - improved_at >= effort.patience:
             break
         caution = cautions[(len(scores) + fruitless) % len(cautions)]
-        rng = np.random.default_rng([effort.seed, len(scores), fruitless])
         candidate = _propose(problem, scores, stages, caution, rng)
         if candidate is None:
             fruitless += 1
@@ -69,14 +70,16 @@ def as_arrays(scores: Mapping[Candidate, float]) -> tuple[Population, Floats]:
     return np.array(list(scores)), np.array(list(scores.values()))
 
 
-def _since_best(problem: Problem, scores: Scores, cautions: Sequence[float]) -> int:
-    """How many candidates were scored since the best one at any caution last changed."""
-    population, accuracy = as_arrays(scores)
-    costs = problem.costs(population)
-    feasible = np.array([problem.load(costs, caution) <= 1 for caution in cautions])
-    if not feasible[0].any():
-        return 0
-    return len(scores) - 1 - int(np.where(feasible, accuracy, -np.inf).argmax(axis=1).max())
+def _feasible(problem: Problem, scores: Scores, cautions: Sequence[float]) -> np.ndarray:
+    """A row for each caution, a column for each scored candidate."""
+    costs = problem.costs(as_arrays(scores)[0])
+    return np.array([problem.load(costs, caution) <= 1 for caution in cautions])
+
+
+def _last_improvement(problem: Problem, scores: Scores, cautions: Sequence[float]) -> int:
+    """How many candidates had been scored when the best at any caution last changed."""
+    accuracy = np.where(_feasible(problem, scores, cautions), list(scores.values()), -np.inf)
+    return int(accuracy.argmax(axis=1).max()) + 1
 
 
 def _propose(

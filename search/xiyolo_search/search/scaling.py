@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-
 from xiyolo_search.networks.genome import REPEATS, WIDTHS, Genome
 from xiyolo_search.networks.size import MAX_SIDE_PX, STRIDES, Size
 

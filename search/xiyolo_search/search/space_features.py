@@ -11,7 +11,7 @@ import numpy as np
 
 from xiyolo_estimator.features import features_of
 from xiyolo_estimator.op_table import Op, OpTable
-from xiyolo_search.networks.architecture import build_graph
+from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.genome import STAGES
 from xiyolo_search.networks.op_table import op_table_of_graph
 from xiyolo_search.search.problem import Floats, Population
@@ -35,6 +35,10 @@ _FRAME_GENES = {
 }
 
 
+def table_of(architecture: Architecture) -> OpTable:
+    return op_table_of_graph(build_graph(architecture))
+
+
 class _Part:
     """The features of one part, for each combination of the genes that it depends on."""
 
@@ -55,7 +59,7 @@ class _Part:
 class SpaceFeatures:
     def __init__(self, space: Space) -> None:
         self._space = space
-        self._feature_count = count = len(features_of(OpTable((), None)))
+        self._feature_count = count = len(features_of(table_of(space.base)))
         self._unit_columns = [space.column[f"{s}.{gene}"] for s in STAGES for gene in UNIT_GENES]
         # A frame includes the cheapest units; a unit is what another kind adds to one of those.
         self._frames = {name: _Part(space, genes, count) for name, genes in _FRAME_GENES.items()}
@@ -100,7 +104,7 @@ class SpaceFeatures:
 
     def _ops_by_stage(self, row: Population) -> dict[str, list[Op]]:
         by_stage = defaultdict(list)
-        for op in op_table_of_graph(build_graph(self._space.genome(row.tolist()))).ops:
+        for op in table_of(self._space.genome(row.tolist())).ops:
             by_stage[op.stage].append(op)
         return by_stage
 
