@@ -1,13 +1,15 @@
 """One trace and its blocks, summed up as a result."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_host.analysis import cautions
 from xiyolo_host.analysis.integration import Integral
-from xiyolo_host.analysis.load import Load
+from xiyolo_host.analysis.preparation import busy_spans, mean_interval_s
 from xiyolo_host.analysis.trace import Blocks, Trace
 from xiyolo_host.results import Evidence, Result
 
@@ -19,14 +21,18 @@ def summarise(
     *,
     known_response: Mapping[str, Any] | None = None,
 ) -> Result:
-    """Every energy, power and latency figure that the trace and its blocks can tell."""
-    from dataclasses import replace
+    """Every energy, power and latency figure that the trace and its blocks can tell.
 
+    `known_response` is `details["sensor_response"]` of an earlier result from the same sensor.
+    It narrows the interval, and is passed over if this trace contradicts it.
+    """
     if len(trace.time_s) < 2 or trace.time_s[-1] <= trace.time_s[0]:
         raise XiyoloError("The trace needs power samples at two or more different times.")
     integral = Integral(trace)
+    if not np.isfinite(integral.whole_j):
+        raise XiyoloError("The trace holds a time or a power that is not a number. Remove it.")
     duration_s = float(trace.time_s[-1] - trace.time_s[0])
-    whole = Result(
+    result = Result(
         model,
         duration_s=duration_s,
         energy_j=integral.whole_j,
@@ -34,38 +40,42 @@ def summarise(
         evidence=Evidence(trace, blocks),
     )
     if not blocks:
-        return whole
-    if blocks.start_s[0] < trace.time_s[0] or blocks.end_s[-1] > trace.time_s[-1]:
-        raise XiyoloError("The marks lie outside the trace.")
-    samples = trace
-    if len(trace.time_s) > 20 * duration_s:
-        count = max(20, int(duration_s * 10))
-        samples = integral.means(np.linspace(trace.time_s[0], trace.time_s[-1], count))
-    load, t, y = Load.of(blocks, 0.1), samples.time_s, samples.power_w
-    fits = []
-    for kind, shape in (("lag", load.lagged), ("mean", load.moving_mean)):
-        for delay_s in np.arange(-0.1, 0.5, 0.05):
-            for width_s in (0.05, 0.2, 0.4, 0.5, 0.6, 0.8, 1.0, 1.2):
-                design = np.c_[shape(t - delay_s, width_s), np.ones(len(t))]
-                beta = np.linalg.lstsq(design, y)[0]
-                fits.append((np.var(y - design @ beta), kind, delay_s, width_s, beta, design))
-    variance, kind, delay_s, width_s, beta, design = min(fits, key=lambda fit: fit[0])
-    inferences = float(blocks.inferences.sum())
-    latency_ms = float(1000 * (blocks.end_s - blocks.start_s).sum() / inferences)
-    half_mj = float(6 * np.sqrt(variance / len(t) / (np.var(design[:, 0]) + 1e-12))) * latency_ms
-    net_mj, total_mj = float(beta[0]) * latency_ms, float(beta.sum()) * latency_ms
-    return replace(
-        whole,
-        inferences=round(inferences),
-        latency_ms=latency_ms,
-        net_mj=net_mj,
-        net_mj_low=net_mj - half_mj,
-        net_mj_high=net_mj + half_mj,
-        total_mj=total_mj,
-        total_mj_low=total_mj - half_mj,
-        total_mj_high=total_mj + half_mj,
-        net_power_w=float(beta[0]),
-        idle_power_w=float(beta[1]),
-        details={"sensor_response": {"kind": kind, "delay_s": float(delay_s), "width_s": width_s}},
-        evidence=Evidence(trace, blocks, Trace(t, design @ beta)),
+        return result
+
+    # The fit needs scipy, which a log without marks should not wait for.
+    from xiyolo_host.analysis.powers import powers_of
+
+    busy = busy_spans(trace, blocks)
+    powers = powers_of(trace, integral, busy, known_response)
+    doubts = cautions.of_pace(busy, mean_interval_s(trace)) + cautions.of_latency(busy)
+    result = replace(
+        result,
+        net_power_w=powers.net.value if powers.net else None,
+        idle_power_w=powers.idle_w,
+        details=powers.details,
+        warnings=(*powers.warnings, *doubts),
+        evidence=Evidence(trace, blocks, powers.fitted),
     )
+    inferences = float(blocks.inferences.sum())
+    if not 0 < inferences < np.inf:
+        return result
+    # Where inferences overlap, each has less of the busy time than its latency.
+    busy_ms = 1000 * float(np.sum(busy.end_s - busy.start_s)) / inferences
+    return replace(
+        result,
+        inferences=round(inferences),
+        latency_ms=1000 * float(np.sum(blocks.end_s - blocks.start_s)) / inferences,
+        **_energy_fields("net_mj", powers.net, busy_ms),
+        **_energy_fields("total_mj", powers.loaded, busy_ms),
+    )
+
+
+def _energy_fields(name: str, watts: tuple[float, float] | None, busy_ms: float) -> dict[str, Any]:
+    if watts is None:
+        return {}
+    value, half_width = watts
+    return {
+        name: value * busy_ms,
+        f"{name}_low": (value - half_width) * busy_ms,
+        f"{name}_high": (value + half_width) * busy_ms,
+    }
