@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import Any
 
-from xiyolo_agent.errors import AgentError
+from xiyolo_agent.errors import AgentError, StoppedError
 from xiyolo_agent.record import record
 from xiyolo_agent.serve import serve
 from xiyolo_agent.settings import CPU_MODES, DELEGATES, Plan, Setup, block_s_within
@@ -55,7 +55,7 @@ def _record(arguments: argparse.Namespace) -> None:
 
 
 def _stop(number: int, _frame: Any) -> None:
-    raise AgentError(f"The agent was stopped by {signal.Signals(number).name}.")
+    raise StoppedError(f"The agent was stopped by {signal.Signals(number).name}.")
 
 
 def main() -> None:

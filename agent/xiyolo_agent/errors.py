@@ -17,3 +17,9 @@ class RefusedError(ModelError):
     """The delegate took none of the model."""
 
     kind = "refused"
+
+
+class StoppedError(AgentError):
+    """A signal ended the run. What was recorded until then is sound."""
+
+    kind = "stopped"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Set
 
 KEPT_MODEL_BYTES = 2 * 10**9
+PIECE_BYTES = 1 << 16
 
 
 def home_folder() -> Path:
@@ -28,7 +29,10 @@ def differs(path: Path, sha256: str) -> bool:
 
 
 def store(path: Path, sha256: str, size: int) -> None:
-    content = sys.stdin.buffer.read(size)
+    content = bytearray()
+    for start in range(0, size, PIECE_BYTES):
+        content += sys.stdin.buffer.read(min(PIECE_BYTES, size - start))
+        answer("ping")  # so that the host can tell a slow link from a dead one
     if hashlib.sha256(content).hexdigest() != sha256:
         sys.exit("The upload was cut short.")
     path.parent.mkdir(parents=True, exist_ok=True)

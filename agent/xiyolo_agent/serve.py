@@ -22,7 +22,7 @@ def serve() -> None:
                 while True:
                     _obey_next_command(session, output, watch)
         except AgentError as error:
-            output.emit("error", kind="device", message=str(error))
+            output.emit("error", kind=error.kind, message=str(error))
 
 
 def _obey_next_command(session: Session, output: Output, watch: Watch) -> None:

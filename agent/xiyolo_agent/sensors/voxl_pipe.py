@@ -28,7 +28,7 @@ def reading_source() -> str:
 
 
 class VoxlPipeSensor(AutopilotSensor):
-    """Only ever writes its name to `request`; `control`, the way to the autopilot, is not opened."""
+    """Only writes its name to `request`; `control`, the way to the autopilot, is never opened."""
 
     def __init__(self) -> None:
         folder = system_path(PIPE_FOLDER)
