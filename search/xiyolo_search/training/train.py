@@ -1,0 +1,65 @@
+"""Training one network: from what the user names to a finished run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.datasets import Dataset, input_size_for
+from xiyolo_search.networks.architecture import Architecture, build_graph
+from xiyolo_search.networks.checkpoint import Checkpoint, read_checkpoint
+from xiyolo_search.networks.loading import Network, load_network
+from xiyolo_search.networks.size import SizeLike, parse_size
+from xiyolo_search.networks.weights import learned_convs
+from xiyolo_search.training.initial_weights import fresh_weights, inherit
+from xiyolo_search.training.job import Job
+from xiyolo_search.training.record import Record
+from xiyolo_search.training.settings import DEFAULT_SETTINGS, Settings
+from xiyolo_search.training.subnets import subnet_weights
+from xiyolo_search.training.trainer import OnStep, run_job
+
+
+def train(
+    model: str | Path | Architecture,
+    dataset: Dataset,
+    out: Path,
+    settings: Settings = DEFAULT_SETTINGS,
+    *,
+    size: SizeLike | None = None,
+    init: Path | None = None,
+    on_step: OnStep | None = None,
+) -> Record:
+    """Train `model` in the folder `out`, or resume there; `load_network(out)` is the result.
+
+    Training starts from `init`, a run or a supernet, or else from `model` if that is a run.
+    """
+    network = network_for(model, dataset, size)
+    architecture = network.architecture
+    convs = learned_convs(build_graph(architecture))
+    earlier = read_checkpoint(init) if init else None
+    if not earlier and network.trained:
+        earlier = Checkpoint(architecture, network.class_names, network.weights)
+    inherited = None
+    if earlier:
+        weights = subnet_weights(earlier, architecture) if earlier.supernet else earlier.weights
+        fresh = fresh_weights(convs, settings.seed)
+        inherited = inherit(fresh, dataset.class_names, weights, earlier.class_names)
+    return run_job(Job(architecture, convs, dataset, settings, inherited), out, on_step)
+
+
+def network_for(
+    model: str | Path | Architecture, dataset: Dataset, size: SizeLike | None = None
+) -> Network:
+    """`model` with the data's number of classes.
+
+    One number as `size` is the long side, and the images' shape gives the other.
+    """
+    if not any((~sample.ignore).any() for sample in dataset.split("train")):
+        raise XiyoloError(f"The train split of {dataset.root} has no boxes to learn from.")
+    if size is not None and str(size).strip().isdigit():
+        size = input_size_for(dataset.split("train"), parse_size(size).width)
+    if isinstance(model, str | Path):
+        network = load_network(model, size=size, classes=dataset.class_names)
+    else:
+        network = Network(model if size is None else replace(model, size=parse_size(size)))
+    architecture = replace(network.architecture, classes=len(dataset.class_names))
+    return replace(network, architecture=architecture)
