@@ -1,10 +1,10 @@
 """What any .tflite file says about itself, read without running it."""
 
+import ast
 import io
 import json
 import struct
 import zipfile
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from math import prod
@@ -15,7 +15,7 @@ from ai_edge_litert import schema_py_generated as schema
 from xiyolo_estimator.tflite_graph import Subgraph, damaged_model, read_subgraph
 
 METADATA_NAME = "xiyolo"
-_MAX_METADATA_BYTES = 10_000_000
+_MAX_METADATA_BYTES = 1_000_000
 _PRECISIONS = {
     schema.TensorType.FLOAT32: "fp32",
     schema.TensorType.FLOAT16: "fp16",
@@ -80,10 +80,12 @@ def _precision(model: Any, subgraph: Subgraph) -> str:
 
 
 def _ultralytics_class_names(content: bytes) -> tuple[str, ...] | None:
-    """It appends a zip archive to the model."""
+    """It appends a zip archive to the model: JSON, or in older releases a Python literal."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as zipped, zipped.open("metadata.json") as file:
-            names = json.loads(file.read(_MAX_METADATA_BYTES))["names"]
-        return tuple(str(names[str(index)]) for index in range(len(names)))
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError):
+        with zipfile.ZipFile(io.BytesIO(content)) as zipped:
+            member = zipped.namelist()[0]
+            text = zipped.open(member).read(_MAX_METADATA_BYTES).decode()
+        names = (json.loads if member.endswith(".json") else ast.literal_eval)(text)["names"]
+        return tuple(str(names[key]) for key in sorted(names, key=int))
+    except Exception:  # whatever else an archive holds, the model is still good without names
         return None

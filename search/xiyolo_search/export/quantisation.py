@@ -100,6 +100,9 @@ def _conv_operands(node: Node, input_scale: float) -> list[Tensor]:
     others = tuple(other for other in range(4) if other != axis)
     scales = np.maximum(np.abs(kernel.data).max(axis=others) / 127, _MIN_KERNEL_SCALE)
     scales = np.maximum(scales, np.abs(bias.data) / input_scale / _MAX_BIAS_STEPS)
+    if kernel.name.startswith("decode."):
+        # The bins' values are halves, which a power of two keeps exact. Rounding them moves boxes.
+        scales = np.exp2(np.ceil(np.log2(scales)))
     kernel_steps = np.rint(kernel.data / np.expand_dims(scales, others)).astype(np.int8)
     bias_steps = np.rint(bias.data / (scales * input_scale)).astype(np.int32)
     return [

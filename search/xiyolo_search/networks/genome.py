@@ -1,7 +1,7 @@
 """A XiYOLO network's genes, and the TOML file that holds them."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -107,7 +107,7 @@ def _check_keys(place: str, table: Any, keys: Collection[str]) -> None:
         raise XiyoloError(f"{place} {faults[0]}. Its keys are {', '.join(keys)}.")
 
 
-def _choice(name: str, value: Any, allowed: range | tuple) -> Any:
+def _choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
     """The allowed value that equals `value`, so that 1 and 1.0 make the same genome."""
     if not isinstance(value, bool) and value in allowed:
         return allowed[allowed.index(value)]

@@ -54,7 +54,8 @@ def load_network(
     `size` applies unless the name has its own. `classes`, a count or names, applies unless the
     network is trained, as its weights then fix them.
     """
-    name = str(model)
+    # A Path drops a leading "./", and never means a built-in network.
+    name = model if isinstance(model, str) else os.path.join(os.curdir, model)
     if "@" in name and not os.path.exists(name):
         stem, _, suffix = name.rpartition("@")
         if suffix[:1].isdigit() and "/" not in suffix:

@@ -1,12 +1,14 @@
 """The names and shapes of a graph's weights, and a subnet's share of a supernet's."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.networks.genome import KERNELS, RATIOS, Genome
 from xiyolo_search.networks.graph import Graph, Op, Shape
 from xiyolo_search.networks.head import BINS
@@ -42,7 +44,7 @@ def parameter_count(graph: Graph) -> int:
 
 def supernet_convs(largest: Genome) -> dict[str, Op]:
     """The convs of a store that nests every (r, k, t) at up to `largest`'s repeats and widths."""
-    convs = {}
+    convs: dict[str, Op] = {}
     for gate in ("full", "lite"):
         stages = tuple(s._replace(r=max(RATIOS), k=max(KERNELS), t=gate) for s in largest.stages)
         convs |= learned_convs(xiyolo_graph(replace(largest, stages=stages)))
@@ -57,6 +59,8 @@ def slice_weights(store: Mapping[str, Any], stored: Mapping[str, Op], graph: Gra
     """
     weights = {}
     for op in learned_convs(graph).values():
+        if op.name not in stored or not _nests(op, stored[op.name]):
+            raise XiyoloError(f"The network is larger than the supernet at {op.name}.")
         for name, shape in weight_shapes([op]).items():
             weight = store[name]
             if weight.shape != shape:
@@ -65,6 +69,15 @@ def slice_weights(store: Mapping[str, Any], stored: Mapping[str, Op], graph: Gra
                     weight = _slice_kernel(weight, stored[op.name], op)
             weights[name] = weight
     return weights
+
+
+def _nests(op: Op, stored: Op) -> bool:
+    return (
+        op.shape[-1] <= stored.shape[-1]
+        and op.kernel <= stored.kernel
+        and len(op.segments) <= len(stored.segments)
+        and all(map(operator.le, op.segments, stored.segments))
+    )
 
 
 def _slice_kernel(kernel: Any, stored: Op, op: Op) -> Any:
