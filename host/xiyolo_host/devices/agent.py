@@ -1,0 +1,68 @@
+"""A session with the agent on a device."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from xiyolo_agent.settings import Setup
+from xiyolo_agent.stream import Record
+from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_host.devices.device import Device
+from xiyolo_host.devices.process import DeviceError, Process
+from xiyolo_host.devices.transport import Transport
+from xiyolo_host.devices.upload import AGENT_FOLDER, Upload, agent_files, agent_python, upload
+from xiyolo_host.simulation.scenario import parse_scenario
+
+
+class RefusedError(XiyoloError):
+    """The delegate took none of the model."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    transport: Transport
+    process: Process
+    installed: Upload
+    ready: Record
+    """The conditions that hold for every model of the session."""
+
+
+def checked(record: Record) -> Record:
+    """The record, unless it is the agent's report of a failure."""
+    if record["type"] == "error":
+        failures = {"model": XiyoloError, "refused": RefusedError}
+        raise failures.get(record["kind"], DeviceError)(record["message"])
+    return record
+
+
+def setup_of(device: Device, delegate: str) -> Setup:
+    setup = {name: getattr(device, name) for name in Setup._fields if name != "delegate"}
+    if device.simulated:
+        if delegate != "cpu":
+            raise UsageError(f"The simulated device offers cpu only, not {delegate}.")
+        if device.sensor not in (None, "voxl"):
+            raise UsageError("The simulated device has one sensor, voxl. Try --device local.")
+        setup["threads"] = device.threads or 1  # leaves a core to the simulator and the host
+    return Setup(delegate=delegate, **setup)
+
+
+def start_agent(transport: Transport, home: str, arguments: list[str]) -> Process:
+    """Run `python3 -m xiyolo_agent ARGUMENTS` from the copy that was uploaded to `home`."""
+    device = transport.device
+    command = ["sh", "-c", 'cd "$0" && exec "$@"', f"{home}/{AGENT_FOLDER}"]
+    command += [agent_python(device), "-m", "xiyolo_agent", *arguments]
+    if device.simulated:
+        parse_scenario(device.host)  # so that a wrong one is a usage error here
+        command = [sys.executable, "-m", "xiyolo_host.simulation.board", device.host, *command]
+    return transport.start(command, pinged=True)
+
+
+@contextmanager
+def open_agent(transport: Transport, delegate: str) -> Iterator[Agent]:
+    """Bring the agent up to date and hold the device until the block ends."""
+    setup = setup_of(transport.device, delegate)
+    installed = upload(transport, agent_files())
+    with start_agent(transport, installed.home, ["serve"]) as process:
+        process.send({"type": "open", "setup": setup._asdict()})
+        yield Agent(transport, process, installed, checked(process.receive()))

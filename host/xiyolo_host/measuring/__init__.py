@@ -1,0 +1,1 @@
+"""Live measurement: one model, and sweeps of many."""

@@ -1,0 +1,1 @@
+"""The `sim` device: this CPU, with a simulated Power Module behind the real pipe format."""
