@@ -67,6 +67,7 @@ def read_samples(energy_csv: str | Path, ops_csv: str | Path) -> dict[str, list[
         raise XiyoloError(f"{energy_csv} has no column 'net_mj': mJ an inference, above idle.")
     tables = read_op_tables(ops_csv)
     samples = defaultdict(list)
+    spellings: dict[str, str] = {}  # a device is the same in any letter case
     for line, row in frame.to_dict("index").items():
         model = row["model"]
         if model not in tables:
@@ -77,5 +78,5 @@ def read_samples(energy_csv: str | Path, ops_csv: str | Path) -> dict[str, list[
         extras = {name: row[name] for name in _EXTRAS if math.isfinite(row.get(name, math.nan))}
         simulated = row.get("simulated", "").lower() not in ("", "false", "no", "0")
         sample = Sample(model, tables[model], row["net_mj"], simulated=simulated, **extras)
-        samples[row["device"]].append(sample)
+        samples[spellings.setdefault(row["device"].casefold(), row["device"])].append(sample)
     return dict(samples)

@@ -21,7 +21,7 @@ FORMAT = "xiyolo-estimator"
 VERSION = 1
 MAX_FILE_BYTES = 200_000_000
 
-_SAMPLES_A_SOURCE = 150
+SAMPLES_A_SOURCE = 150
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Estimator:
         for name, theirs in (sources or {}).items():
             if not any(sample.simulated for sample in samples):
                 _refuse_unless(False, theirs)
-            rows = np.linspace(0, len(theirs) - 1, min(len(theirs), _SAMPLES_A_SOURCE))
+            rows = np.linspace(0, len(theirs) - 1, min(len(theirs), SAMPLES_A_SOURCE))
             source = cls(name, [theirs[round(row)] for row in rows], {})
             latency = source.latency and source.latency.log_rates_
             summaries[name] = Source(source.energy.log_rates_, latency)
@@ -116,7 +116,10 @@ class Estimator:
         ]
 
     def save(self, path: str | Path) -> None:
-        """Writes the samples, from which `load` fits again, so the file suits every release."""
+        write_atomically(Path(path), self.to_text())
+
+    def to_text(self) -> str:
+        """JSON that holds the samples, from which `load` fits again, so it suits every release."""
         document = {
             "format": FORMAT,
             "version": VERSION,
@@ -128,11 +131,11 @@ class Estimator:
             },
             "samples": [sample.to_json() for sample in self.samples],
         }
-        write_atomically(Path(path), json.dumps(document, separators=(",", ":")) + "\n")
+        return json.dumps(document, separators=(",", ":")) + "\n"
 
     @classmethod
     def load(cls, path: str | Path) -> "Estimator":
-        document = _read_document(Path(path))
+        document = read_document(Path(path))
         try:
             order = [document["terms"].index(term) for term in TERMS]
             sources = {}
@@ -147,7 +150,7 @@ class Estimator:
         return estimator
 
 
-def _read_document(path: Path) -> dict:
+def read_document(path: Path) -> dict:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise XiyoloError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, so it is no estimator.")
     try:

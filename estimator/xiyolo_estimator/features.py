@@ -1,5 +1,6 @@
 """Features of an op table: sums of costs by kind of op, so they add up over a network's stages."""
 
+from collections import Counter
 from math import prod
 
 import numpy as np
@@ -23,8 +24,9 @@ KINDS = (
     "softmax",
 )
 COSTS = ("macs", "elements", "weights", "count", "reduction", "padding to 16", "padding to 64")
-STATES = ("needed", "constant", "repeated", "dead")
-"""Runtimes prune these from the last backwards, and differ in how far they go."""
+STATES = ("needed", "constant", "merged", "dead")
+"""Runtimes prune these from the last backwards, and differ in how far they go. A merged op
+repeats an earlier one, or is an activation that fuses with the element-wise op before it."""
 SHAPE = (len(STATES), len(KINDS), len(COSTS))
 """A network's features are an array of this shape, flattened."""
 
@@ -93,20 +95,24 @@ def _states(table: OpTable, kinds: list[str]) -> list[str]:
     producers = [op.producers for op in table.ops if op.producers is not None]
     if table.outputs is None or len(producers) < len(table.ops):
         return ["needed"] * len(table.ops)
-    reached = set(table.outputs)
+    readers = Counter(table.outputs)
     for row in reversed(range(len(producers))):
-        if row in reached:
-            reached.update(producers[row])
+        if row in readers:
+            readers.update(producers[row])
+    fusing = {
+        (row,) for row, kind in enumerate(kinds) if (kind, readers[row]) == ("element-wise", 1)
+    }
     states, varying, seen = [], {NETWORK_INPUT}, set()
     for row, (op, kind) in enumerate(zip(table.ops, kinds, strict=True)):
-        if row not in reached:
+        if row not in readers:
             states.append("dead")
         elif varying.isdisjoint(producers[row]):
             states.append("constant")
         else:
             varying.add(row)
+            merged = op in seen or (kind == "activation" and op.producers in fusing)
+            states.append("merged" if merged else "needed")
             # Other kinds can look alike and still differ, in their weights or offsets.
-            states.append("repeated" if op in seen else "needed")
             if kind in ("activation", "pooling"):
                 seen.add(op)
     return states

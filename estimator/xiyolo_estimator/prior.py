@@ -14,15 +14,15 @@ from xiyolo_estimator.features import COSTS, KINDS, SHAPE, STATES, Floats
 TERMS = (*(f"{kind}: {cost}" for kind in KINDS for cost in COSTS), "overhead")
 
 _SHARE_OF_COST = {
-    "macs": 0.35,
-    "elements": 0.3,
-    "weights": 0.05,
-    "count": 0.2,
-    "reduction": 0.05,
-    "padding to 16": 0.03,
-    "padding to 64": 0.03,
+    "macs": 0.3,
+    "elements": 0.25,
+    "weights": 0.04,
+    "count": 0.28,
+    "reduction": 0.04,
+    "padding to 16": 0.025,
+    "padding to 64": 0.025,
 }
-_OVERHEAD_SHARE = 0.05
+_OVERHEAD_SHARE = 0.04
 _DEPTHWISE_MAC_FACTOR = 5.0
 
 # Standard deviations of a log rate's parts: shared by all, by a cost, by a kind, and its own.

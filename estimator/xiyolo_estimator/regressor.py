@@ -19,7 +19,7 @@ MAX_SAMPLES = 1000
 _MISFIT_SDS = (0.02, 0.04, 0.08, 0.16, 0.32)
 _NEGLIGIBLE_WEIGHT = 0.01
 # The fit is linearised, which leaves its own intervals a little narrow.
-_INTERVAL_SDS = 1.1 * NormalDist().inv_cdf(0.95)
+_INTERVAL_SDS = 1.05 * NormalDist().inv_cdf(0.95)
 
 
 class _Guess(NamedTuple):

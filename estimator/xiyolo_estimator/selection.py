@@ -10,8 +10,8 @@ from xiyolo_estimator.prior import Prior, distinct_prunings, similarity, terms_o
 MAX_CANDIDATES = 5000
 
 _ASSUMED_MISFIT_SD = 0.05
-_DOUBT_IN_PRUNING = 1.0
-_SIZE_EMPHASIS = 0.0
+# A wrong guess at what the runtime prunes spoils every rate, so settling it comes early.
+_DOUBT_IN_PRUNING = 4.0
 
 
 def most_informative(candidates: Floats, count: int, measured: Floats | None = None) -> list[int]:
@@ -26,35 +26,34 @@ def most_informative(candidates: Floats, count: int, measured: Floats | None = N
             f"not {len(candidates):,}."
         )
     features = candidates if measured is None else np.vstack([candidates, measured])
-    covariance, sizes = _doubt(Prior.around(candidates), features)
-    importance = sizes[: len(candidates)] ** _SIZE_EMPHASIS
+    covariance = _doubt(Prior.around(candidates), features)
     for row in range(len(candidates), len(features)):
         _observe(covariance, row)
     covariance = covariance[: len(candidates), : len(candidates)]
     chosen: list[int] = []
     for _ in range(count):
-        gains = importance @ covariance**2 / (np.diag(covariance) + _ASSUMED_MISFIT_SD**2)
+        gains = (covariance**2).sum(axis=0) / (np.diag(covariance) + _ASSUMED_MISFIT_SD**2)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         _observe(covariance, chosen[-1])
     return chosen
 
 
-def _doubt(prior: Prior, features: Floats) -> tuple[Floats, Floats]:
-    """The prior covariance of the networks' log costs, and their prior costs."""
+def _doubt(prior: Prior, features: Floats) -> Floats:
+    """The prior covariance of the networks' log costs."""
     positions = prior.positions(features)
     covariance = (CORRECTION_TO_MISFIT * _ASSUMED_MISFIT_SD) ** 2 * similarity(positions, positions)
     prunings = [
         totals_and_shares(terms_of(features, states), prior.log_rates)
         for states in distinct_prunings(features)
     ]
-    totals = np.array([totals for totals, _ in prunings])
-    disagreements = np.log(totals) - np.log(totals).mean(axis=0)
+    log_totals = np.log([totals for totals, _ in prunings])
+    disagreements = log_totals - log_totals.mean(axis=0)
     disagreements -= disagreements.mean(axis=1, keepdims=True)
     for (_, shares), disagreement in zip(prunings, disagreements, strict=True):
         covariance += shares @ prior.covariance @ shares.T / len(prunings)
         covariance += _DOUBT_IN_PRUNING * np.outer(disagreement, disagreement) / len(prunings)
-    return covariance, totals.mean(axis=0)
+    return covariance
 
 
 def _observe(covariance: Floats, row: int) -> None:

@@ -1,0 +1,1 @@
+"""From measurements to an estimator, and from an estimator to predictions."""

@@ -1,0 +1,81 @@
+"""From results to the estimator's samples, with unlike conditions kept apart."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.samples import Sample
+from xiyolo_host.conditions import Conditions
+from xiyolo_host.results import Result
+from xiyolo_host.runs.reading import read_run
+
+_SPLIT = "+cpu"
+
+
+def sample_of(result: Result) -> Sample:
+    """Raises XiyoloError, with the reason, for a result that cannot be one."""
+    if result.error:
+        raise XiyoloError(result.error)
+    table = read_run(result.run_file).op_table if result.model_sha256 and result.run_file else None
+    if table is None:
+        raise XiyoloError("It has no op table: only the run files of `xiyolo-host measure` do.")
+    if result.net_mj is None:
+        raise XiyoloError("The run is too short to give a net energy.")
+    return Sample(
+        result.model,
+        table,
+        result.net_mj,
+        result.latency_ms,
+        result.net_mj_low,
+        result.net_mj_high,
+        result.simulated,
+    )
+
+
+def samples_by_conditions(
+    results: Iterable[Result], include_split: bool, warnings: list[str]
+) -> dict[Conditions, list[Sample]]:
+    """Each result that is left out adds a line to `warnings`. A run named twice counts once."""
+    groups = defaultdict(list)
+    for result in results:
+        delegate = result.conditions.delegate or ""
+        try:
+            sample = sample_of(result)
+            if delegate.endswith(_SPLIT) and not include_split:
+                raise XiyoloError(f"Its graph was split ({delegate}); --include-split takes it.")
+        except XiyoloError as error:
+            warnings.append(f"{result.model} is left out. {error}")
+            continue
+        whole = delegate.removesuffix(_SPLIT)
+        group = groups[replace(result.conditions, delegate=whole, delegated_share=None)]
+        if sample not in group:
+            group.append(sample)
+    return dict(groups)
+
+
+def choose_target(groups: Collection[Conditions], target: str | None) -> Conditions:
+    """The conditions that `target` picks: values such as `gpu`, or `threads=4,precision=fp16`."""
+    if target is None:
+        matches = [each for each in groups if not each.simulated] or list(groups)
+    else:
+        wanted = {"=".join(map(str.strip, word.split("="))) for word in target.lower().split(",")}
+        matches = [each for each in groups if wanted <= _words(each)]
+    if len(matches) == 1:
+        return matches[0]
+    first, *_ = groups
+    names = {name: None for each in groups for name in first.differences(each)} or ["delegate"]
+    choices = (",".join(f"{name}={getattr(each, name)}" for name in names) for each in groups)
+    problem = "These results come from unlike conditions, which one estimator cannot pool."
+    if not matches:
+        problem = f"No results match --target {target}."
+    raise XiyoloError(
+        f"{problem} Choose one of these; any others then improve the prior:"
+        + "".join(f"\n  --target '{choice}'" for choice in choices)
+    )
+
+
+def _words(conditions: Conditions) -> set[str]:
+    words = {word for n, value in vars(conditions).items() for word in (f"{value}", f"{n}={value}")}
+    # A value may itself hold commas, at which the target is split.
+    return {part.strip().lower() for word in words for part in word.split(",")}
