@@ -8,7 +8,7 @@ from typing import Any
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets.annotations import Annotation, Flaws, LabelledBox
 from xiyolo_search.datasets.files import ImageIndex
-from xiyolo_search.datasets.split_names import split_named_in
+from xiyolo_search.datasets.split_names import split_named_in, splits_of_folders
 
 # The COCO download keeps these beside the boxes, in the same format.
 _OTHER_TASKS = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
@@ -22,6 +22,7 @@ def read_coco(
     files = [file for file in files if not file.name.startswith(_OTHER_TASKS)] or files
     class_indices: dict[str, int] = {}
     splits: dict[str, list[Annotation]] = {}
+    folder_splits = splits_of_folders(images, root)
     index = None
     for file in files:
         if (document := _read_document(file)) is None:
@@ -32,12 +33,12 @@ def read_coco(
             boxes = _boxes_by_image(document, class_indices)
             for entry in document["images"]:
                 name = entry["file_name"]
-                if not (image := _find_image(name, file, file_split, index, root)):
+                if not (image := _choose_image(index.find(name), file, file_split, folder_splits)):
                     flaws.add("Listed images that are not there", f"{name} in {file}")
                     splits.setdefault(file_split or "train", [])
                     continue
                 size = float(entry.get("height") or 0), float(entry.get("width") or 0)
-                split = file_split or split_named_in(image.parent.relative_to(root).parts)
+                split = file_split or folder_splits[image.parent]
                 annotation = Annotation(image, boxes[str(entry["id"])], declared_size=size)
                 splits.setdefault(split or "train", []).append(annotation)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -94,13 +95,12 @@ def _boxes_by_image(
     return boxes
 
 
-def _find_image(
-    name: str, file: Path, split: str | None, index: ImageIndex, root: Path
+def _choose_image(
+    found: list[Path], file: Path, split: str | None, folder_splits: dict[Path, str | None]
 ) -> Path | None:
-    """The image of this name; of several, the one in the file's split or nearest to the file."""
-    found = index.find(name)
+    """Of the images of one name, the one in the file's split or nearest to the file."""
     if len(found) > 1:
-        in_split = [i for i in found if split_named_in(i.parent.relative_to(root).parts) == split]
+        in_split = [image for image in found if folder_splits[image.parent] == split]
         found = in_split or found
         for folder in file.parents:
             if near := [image for image in found if image.is_relative_to(folder)]:
@@ -108,7 +108,7 @@ def _find_image(
                 break
     if len(found) > 1:
         raise XiyoloError(
-            f"{file} lists {name}, which could be {found[0]} or {found[1]}. "
+            f"{file} lists an image that could be {found[0]} or {found[1]}. "
             "Put the folder in its file_name."
         )
     return found[0] if found else None

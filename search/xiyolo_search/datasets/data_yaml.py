@@ -18,6 +18,7 @@ from xiyolo_search.datasets.files import (
 from xiyolo_search.datasets.split_names import SPLIT_WORDS, split_named_in
 from xiyolo_search.datasets.yolo import MOST_CLASSES
 
+_NULLS = ("null", "None", "~")
 _ROBOFLOW_VAL = "../valid/images"  # written even when the export has no such folder
 
 
@@ -36,8 +37,9 @@ class DataYaml:
         except (yaml.YAMLError, RecursionError) as error:
             raise XiyoloError(f"{path} is not valid YAML: {error}") from None
         items = document.items() if isinstance(document, dict) else []
-        empty = ("", "null", "None", "~", [])
-        return cls(path, {key.lower(): value for key, value in items if value not in empty})
+        return cls(
+            path, {key.lower(): value for key, value in items if value and value not in _NULLS}
+        )
 
     @property
     def has_keypoints(self) -> bool:

@@ -1,5 +1,6 @@
 """Reading images, upright and as 8-bit RGB."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from xiyolo_estimator.errors import XiyoloError
 _TRANSPOSED = (5, 6, 7, 8)
 _MIRRORED_IN_X = (2, 3, 6, 7)
 _MIRRORED_IN_Y = (3, 4, 7, 8)
+
+_ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+_ENDING_BYTES = 8
 
 
 @dataclass(frozen=True)
@@ -40,25 +44,29 @@ class ImageHeader:
 def load_image(path: Path) -> np.ndarray:
     """uint8 (height, width, 3) RGB, turned as its EXIF orientation says."""
     encoded = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH) if encoded.size else None
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+    image = cv2.imdecode(encoded, flags) if encoded.size else None
     if image is None:
         raise XiyoloError(f"{path} is not a readable image. Replace or remove it.")
     if image.dtype != np.uint8:
         # Thermal cameras use a narrow band of their 16 bits: the top 8 alone would be flat.
         image = cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if image.ndim == 2 else cv2.COLOR_BGR2RGB)
 
 
 def read_header(path: Path) -> ImageHeader | None:
-    """An image's size and orientation without decoding it; None if it is unreadable."""
+    """An image's size and orientation from its first bytes; None if it is unreadable."""
     try:
-        with Image.open(path) as image:
+        with path.open("rb") as file, Image.open(file) as image:
             width, height = image.size
             # Asking a PNG with no EXIF in its header would decode all of it, and Pillow has
             # already turned the size of a TIFF.
             exif = image.getexif() if "exif" in image.info else Image.Exif()
             orientation = exif.get(ExifTags.Base.Orientation, 1)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            file.seek(-_ENDING_BYTES, os.SEEK_END)
+            if not file.read().endswith(_ENDINGS.get(image.format or "", b"")):
+                load_image(path)  # cut off, or with a camera's own data after it
+    except (XiyoloError, OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
     if orientation in _TRANSPOSED:
         height, width = width, height

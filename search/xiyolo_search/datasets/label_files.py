@@ -26,28 +26,31 @@ def pair_with_labels(images: list[Path], suffix: str, flaws: Flaws) -> dict[Path
     for image in images:
         by_folder[image.parent].append(image)
     pairs: dict[Path, Path | None] = {}
-    doubtful = set()
+    left_out = []
     for folder, folder_images in by_folder.items():
         labels, has_strays = _find_labels(folder, folder_images, suffix)
-        pairs |= {image: labels.get(image) for image in folder_images}
-        if has_strays:
-            doubtful.add(folder)
-
-    unlabelled = [image for image, label in pairs.items() if label is None]
-    if len(unlabelled) == len(pairs):
+        # Stray labels suggest misnamed files, and a folder with none was never labelled.
+        for image in folder_images:
+            if image in labels or (labels and not has_strays):
+                pairs[image] = labels.get(image)
+            else:
+                left_out.append(image)
+    if not pairs:
         first = images[0]
         places = [folder / (first.stem + suffix) for folder in _label_folders(first.parent)]
         raise NoLabelsError(
-            f"None of the {len(pairs)} images has a label file of its own name. "
+            f"None of the {len(images)} images has a label file of its own name. "
             f"For {first}, looked for {', '.join(map(str, places))}."
         )
-    is_unfinished = len(unlabelled) > _MOST_BACKGROUND_SHARE * len(pairs)
-    for image in unlabelled:
-        if is_unfinished or image.parent in doubtful:
-            del pairs[image]
-            flaws.add("Images with no label file, left out (an empty one marks background)", image)
-        else:
-            flaws.add("Images with no label file, taken as background", image)
+
+    background = [image for image, label in pairs.items() if label is None]
+    if len(background) > _MOST_BACKGROUND_SHARE * len(pairs):
+        left_out += background
+        pairs = {image: label for image, label in pairs.items() if label}
+    elif background:
+        flaws.add("Images with no label file, taken as background", background[0], len(background))
+    for image in left_out:
+        flaws.add("Images with no label file, left out (an empty one marks background)", image)
     return pairs
 
 

@@ -101,7 +101,7 @@ def _read_folder(root: Path, names: list[str], flaws: Flaws) -> _Contents:
     if any(file.name == "annotations.xml" for file in xmls):
         raise XiyoloError(f"{root} is in CVAT's own format. Export it as YOLO, VOC or COCO.")
 
-    images = _without_masks_and_plots(images, root)
+    images = _without_masks_and_plots(images, xmls + texts, root)
     stems = {image.stem for image in images}
     xml_count, text_count = (sum(file.stem in stems for file in kind) for kind in (xmls, texts))
     if xml_count > text_count or (xmls and not text_count):
@@ -112,14 +112,16 @@ def _read_folder(root: Path, names: list[str], flaws: Flaws) -> _Contents:
     return names, sort_into_splits(annotations, texts, root, flaws)
 
 
-def _without_masks_and_plots(images: list[Path], root: Path) -> list[Path]:
-    """Where there are folders named as images' are, only their images."""
-    folders = {
+def _without_masks_and_plots(images: list[Path], labels: list[Path], root: Path) -> list[Path]:
+    """Where some folders are named as images' are, only those and any with labels inside."""
+    named = {
         folder
         for folder in {image.parent for image in images}
         if IMAGE_FOLDERS.intersection(part.lower() for part in folder.relative_to(root).parts)
     }
-    return [image for image in images if image.parent in folders] or images
+    label_stems = {os.path.splitext(label)[0] for label in labels}
+    kept = named | {image.parent for image in images if os.path.splitext(image)[0] in label_stems}
+    return [image for image in images if image.parent in kept] if named else images
 
 
 def _listed_classes(files: list[Path]) -> list[str]:

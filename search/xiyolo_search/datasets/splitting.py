@@ -1,5 +1,6 @@
 """Keeping splits apart, and making the missing ones: once, seeded, in runs of frames."""
 
+import filecmp
 import hashlib
 import itertools
 import json
@@ -8,7 +9,7 @@ import os
 import random
 import re
 from collections import defaultdict
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.files import write_atomically
@@ -20,10 +21,11 @@ _FORMAT_VERSION = 1
 _HELD_OUT_SHARE = 0.15  # each of val and test
 _RUN_SHARE = 0.05  # a sequence too long to hold out whole is cut into runs of this share
 _SHUFFLES = 20
-# What Label Studio puts before a file's name, and Roboflow after it on each augmented copy.
-_ADDED_BY_EXPORT = re.compile(r"^(?=\d*[a-f])[0-9a-f]{8}-|(_[a-zA-Z]+)?\.rf\.\w+$")
+_LABEL_STUDIO_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # random, before each uploaded file's name
+_ROBOFLOW_ENDING = re.compile(r"(_[a-zA-Z]+)?\.rf\.\w+$")  # differs among augmented copies
 
 Splits = dict[str, list[Sample]]
+_Sequence = list[list[str]]  # frames, each the names of an image and of its copies
 
 
 def complete_splits(splits: Splits, root: Path) -> tuple[Splits, list[str]]:
@@ -38,47 +40,51 @@ def complete_splits(splits: Splits, root: Path) -> tuple[Splits, list[str]]:
 
 
 def _separate(splits: Splits) -> tuple[Splits, list[str]]:
-    by_file = {
-        name: {_file_identity(sample.path): sample for sample in samples}
-        for name, samples in splits.items()
-        if samples
-    }
+    splits = {name: list({s.path: s for s in samples}.values()) for name, samples in splits.items()}
+    train, val, test = (splits.get(name, []) for name in ("train", "val", "test"))
     notes = []
-    for name in ("val", "test"):
-        train, held_out = by_file.get("train", {}), by_file.get(name, {})
-        if not (repeated := train.keys() & held_out.keys()):
+    for name, held_out in (("test", test), ("val", val)):
+        if not (repeats := _repeats(train, held_out)):
             continue
-        if len(repeated) == len(train):
-            by_file["train"] |= by_file.pop(name)
-            notes.append(f"The {name} split repeats all of train, so it is not used as given.")
+        if len(repeats) == len(train):
+            repeated = set(repeats.values())
+            held_out[:] = [sample for sample in held_out if sample not in repeated]
+            notes.append(f"The {name} split repeats all of train; those images are for train only.")
         else:
-            by_file["train"] = {key: train[key] for key in train if key not in repeated}
-            notes.append(f"Images in both train and {name}, left out of train: {len(repeated)}.")
-    if shared := by_file.get("val", {}).keys() & by_file.get("test", {}).keys():
-        notes.append(f"Images in both val and test, so test scores are optimistic: {len(shared)}.")
-    return {name: list(samples.values()) for name, samples in by_file.items()}, notes
+            train[:] = [sample for sample in train if sample not in repeats]
+            notes.append(f"Images in both train and {name}, left out of train: {len(repeats)}.")
+    if repeats := _repeats(val, test):
+        notes.append(f"Images in both val and test, so test scores are optimistic: {len(repeats)}.")
+    return {name: samples for name, samples in splits.items() if samples}, notes
 
 
-def _file_identity(path: Path) -> tuple[int, int | Path]:
-    """The same for all links to a file. Some network drives number no files."""
-    status = path.stat()
-    return status.st_dev, status.st_ino or path
+def _repeats(samples: list[Sample], others: list[Sample]) -> dict[Sample, Sample]:
+    """The samples whose image, or a copy of the same name, is among the others."""
+    alike = defaultdict(list)
+    for other in others:
+        alike[other.path.name, other.path.stat().st_size].append(other)
+    return {
+        sample: other
+        for sample in samples
+        for other in alike.get((sample.path.name, sample.path.stat().st_size), [])
+        if sample.path == other.path or filecmp.cmp(sample.path, other.path, shallow=False)
+    }
 
 
 def _hold_out(samples: list[Sample], missing: list[str], root: Path) -> tuple[Splits, list[str]]:
     by_name = {Path(os.path.relpath(sample.path, root)).as_posix(): sample for sample in samples}
-    sequences = _sequences(list(by_name))
     file = _splits_file(root)
     saved = _read_saved(file) | _read_saved(root / SPLITS_FILE)
     if new := by_name.keys() - saved.keys():
-        if len(new) < len(by_name):
-            saved |= _extend(sequences, saved)
-            verb = f"Added {len(new)} new images to the splits"
-        elif sum(map(len, sequences)) > len(missing):
-            saved |= _draw(sequences, by_name, missing)
-            verb = f"No {' or '.join(missing)} split was given, so made from train"
+        saved |= _join_neighbours(_sequences(list(by_name)), saved)
+        loose = [name for name in by_name if name not in saved]
+        sequences = _sequences(loose)
+        if len(loose) > _HELD_OUT_SHARE * len(by_name) and sum(map(len, sequences)) > len(missing):
+            saved |= _draw(_runs(sequences), by_name, missing)
+        elif len(loose) == len(by_name):
+            return {}, [f"Too few images to hold any out for validation: {len(samples)}."]
         else:
-            return {}, [f"{len(samples)} images are too few to hold any out for validation."]
+            saved |= dict.fromkeys(loose, "train")
         write_atomically(file, json.dumps({"version": _FORMAT_VERSION, "images": saved}, indent=1))
 
     splits: Splits = {name: [] for name in ("train", *missing)}
@@ -86,39 +92,50 @@ def _hold_out(samples: list[Sample], missing: list[str], root: Path) -> tuple[Sp
         # Once the user brings a test split, images that were held out as one stay held out.
         splits[saved[name] if saved[name] in splits else "val"].append(sample)
     counts = ", ".join(f"{len(members)} {name}" for name, members in splits.items())
-    return splits, [f"{verb}: {counts}. Saved in {file}."] if new else []
+    note = f"With no val split given, {len(new)} images were dealt into splits, now {counts}."
+    return splits, [f"{note} Saved in {file}."] if new else []
 
 
-def _sequences(names: list[str]) -> list[list[list[str]]]:
-    """Sequences (names alike up to their last number) of frames (an image and its copies)."""
+def _sequences(names: list[str]) -> list[_Sequence]:
+    """Names that are alike up to their last number, in order."""
+    paths = list(map(PurePosixPath, names))
+    stems = [_ROBOFLOW_ENDING.sub("", path.stem) for path in paths]
+    prefixes = [_LABEL_STUDIO_PREFIX.match(stem) for stem in stems]
+    if all(prefixes) and not all(stem[:8].isdigit() for stem in stems):  # not dates
+        stems = [_LABEL_STUDIO_PREFIX.sub("", stem) for stem in stems]
     frames = defaultdict(list)
-    for name in names:
-        path = Path(name)
-        frames[f"{path.parent.as_posix()}/{_ADDED_BY_EXPORT.sub('', path.stem)}"].append(name)
+    for name, path, stem in zip(names, paths, stems, strict=True):
+        frames[f"{path.parent}/{stem}"].append(name)
     sequences = defaultdict(list)
     for frame in sorted(frames, key=frame_order):
         sequences[re.sub(r"\d+(?=[^\d/]*$)", "", frame)].append(frames[frame])
     return list(sequences.values())
 
 
-def _draw(
-    sequences: list[list[list[str]]], by_name: dict[str, Sample], missing: list[str]
-) -> dict[str, str]:
-    """Of a few seeded shuffles of runs, the one that spreads the classes best over the splits."""
+def _runs(sequences: list[_Sequence]) -> list[list[str]]:
+    """Stretches of neighbouring frames: long sequences are cut, and very short ones joined."""
     frame_count = sum(map(len, sequences))
-    runs = []
+    run_frames = math.ceil(_RUN_SHARE * frame_count)
+    runs: list[_Sequence] = []
     for sequence in sequences:
-        is_short = len(sequence) <= _HELD_OUT_SHARE * frame_count
-        length = len(sequence) if is_short else math.ceil(_RUN_SHARE * frame_count)
-        for start in range(0, len(sequence), length):
-            runs.append(list(itertools.chain(*sequence[start : start + length])))
+        if len(sequence) > _HELD_OUT_SHARE * frame_count:
+            runs += [sequence[i : i + run_frames] for i in range(0, len(sequence), run_frames)]
+        elif runs and len(runs[-1]) + len(sequence) <= run_frames:
+            runs[-1] += sequence
+        else:
+            runs.append(list(sequence))
+    return [list(itertools.chain(*run)) for run in runs]
+
+
+def _draw(runs: list[list[str]], by_name: dict[str, Sample], missing: list[str]) -> dict[str, str]:
+    """Of a few seeded shuffles of the runs, the one that spreads the classes best."""
     classes = [{int(c) for name in run for c in by_name[name].classes} for run in runs]
 
     def deal(seed: int) -> dict[str, list[int]]:
         order = random.Random(seed).sample(range(len(runs)), len(runs))
         dealt: dict[str, list[int]] = {}
         for position, split in enumerate(missing):
-            dealt[split], wanted = [], _HELD_OUT_SHARE * len(by_name)
+            dealt[split], wanted = [], _HELD_OUT_SHARE * sum(map(len, runs))
             while not dealt[split] or (
                 wanted > len(runs[order[-1]]) / 2 and len(order) > len(missing) - position
             ):
@@ -134,17 +151,17 @@ def _draw(
     return {name: split for split, dealt in best.items() for i in dealt for name in runs[i]}
 
 
-def _extend(sequences: list[list[list[str]]], saved: dict[str, str]) -> dict[str, str]:
-    """New copies of a frame, and new frames between known ones, join them. The rest train."""
-    extended = {}
+def _join_neighbours(sequences: list[_Sequence], saved: dict[str, str]) -> dict[str, str]:
+    """The splits of new copies of a known frame, and of new frames between known ones."""
+    joined: dict[str, str] = {}
     for sequence in sequences:
         known = [next((saved[name] for name in frame if name in saved), None) for frame in sequence]
         last_known = max((position for position, split in enumerate(known) if split), default=-1)
-        split = "train"
-        for position, frame in enumerate(sequence):
-            split = known[position] or (split if position < last_known else "train")
-            extended |= {name: split for name in frame if name not in saved}
-    return extended
+        split = None
+        for frame, known_split in zip(sequence[: last_known + 1], known, strict=False):
+            if split := known_split or split:
+                joined |= {name: split for name in frame if name not in saved}
+    return joined
 
 
 def _splits_file(root: Path) -> Path:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from xiyolo_search.evaluation.detections import Detections
 
-_GOLDEN_RATIO = 0.618  # a step in hue that keeps any number of classes apart
+_HUE_STEP = 5 / 12  # visits twelve hues, with neighbouring classes far apart
 
 
 def draw_detections(
@@ -45,5 +45,5 @@ def draw_detections(
 
 
 def _colour(class_index: int) -> tuple[int, ...]:
-    hue = (0.3 + class_index * _GOLDEN_RATIO) % 1
+    hue = (0.3 + class_index * _HUE_STEP) % 1
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.65, 1))

@@ -117,5 +117,6 @@ class GroundTruth:
         evaluation.params = parameters
         evaluation.evaluate()
         evaluation.accumulate()
+        assert evaluation.eval is not None
         precision = np.asarray(evaluation.eval["precision"])  # threshold, recall, class, 1, 1
         return precision[..., 0, 0].mean(1).T
