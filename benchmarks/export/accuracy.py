@@ -27,7 +27,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for precision in ("fp16", "int8"):
             export = export_model(network, Path(scratch, f"{precision}.tflite"), precision, dataset)
-            scores = evaluate(TfliteDetector(export.file), dataset, arguments.split)
+            scores = evaluate(TfliteDetector(export.file.read_bytes()), dataset, arguments.split)
             print(
                 f"{precision}: mAP50 {100 * (scores.map50 - reference.map50):+.2f} points, "
                 f"mAP50-95 {100 * (scores.map50_95 - reference.map50_95):+.2f}; {export.agreement}"

@@ -42,6 +42,8 @@ def test_any_genome_reads_back(tmp_path):
         ('"lite"', "'Lite'"),
         ("r = 1,", "R = 1.0,"),
         ("width = 8,", "width = 8.0,"),
+        ("k = 3", 'k = "3"'),
+        (" = ", "\N{NO-BREAK SPACE}= "),
         ("96x64", "96 X 64"),
     ],
 )

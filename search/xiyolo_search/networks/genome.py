@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,7 +74,7 @@ def format_genome(genome: Genome) -> str:
 def parse_genome(text: str) -> Genome:
     try:
         # No key or value has a meaningful capital, so any letter case is as good.
-        document = tomllib.loads(text.lower())
+        document = tomllib.loads(text.lower().replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise XiyoloError(f"it is not TOML in UTF-8: {error}.") from error
     version = document.get("version", FORMAT_VERSION)
@@ -108,7 +109,10 @@ def _check_keys(place: str, table: Any, keys: Collection[str]) -> None:
 
 
 def _choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
-    """The allowed value that equals `value`, so that 1 and 1.0 make the same genome."""
+    """The allowed value that equals `value`, so that 1, 1.0 and "1" make the same genome."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
     if not isinstance(value, bool) and value in allowed:
         return allowed[allowed.index(value)]
     if isinstance(allowed, range):
