@@ -39,7 +39,7 @@ def free_port():
 
 
 @contextmanager
-def loopback_sshd(folder, environment=None, config=""):
+def loopback_sshd(folder, environment=None, config="", wrapper=()):
     """Its sessions get this test's XIYOLO_* variables, and `environment`. Use with `home`."""
     program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
@@ -63,7 +63,8 @@ def loopback_sshd(folder, environment=None, config=""):
         SetEnv {" ".join(f'"{name}={value}"' for name, value in variables.items())}
         """
     )
-    process = subprocess.Popen([program, "-D", "-f", folder / "sshd_config", "-E", folder / "log"])
+    files = ["-f", folder / "sshd_config", "-E", folder / "log"]
+    process = subprocess.Popen([*wrapper, program, "-D", *files])
     try:
         while "Server listening" not in _text(folder / "log"):
             assert process.poll() is None, _text(folder / "log")

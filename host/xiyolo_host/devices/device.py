@@ -71,7 +71,7 @@ def settings_folder() -> Path:
 
 
 def find_device(name: "str | Device", **overrides: Any) -> Device:
-    """The device of that name, with any of `Device`'s fields overridden (None overrides nothing)."""
+    """The device of that name, with any of `Device`'s fields overridden; None overrides none."""
     device = name if isinstance(name, Device) else _named(name.strip())
     return replace(device, **{key: value for key, value in overrides.items() if value is not None})
 

@@ -34,7 +34,7 @@ def agent_files() -> dict[str, bytes]:
         if spec and spec.origin:
             folder = Path(spec.origin).parent
             for path in sorted(folder.rglob("*")):
-                if path.suffix in (".py", ".cc"):
+                if path.suffix in (".py", ".cc", ".tflite"):
                     name = path.relative_to(folder.parent).as_posix()
                     files[f"{AGENT_FOLDER}/{name}"] = path.read_bytes()
     return files

@@ -46,14 +46,20 @@ class Measurement:
         """As far as they are known before the model is loaded."""
         return conditions_of(self._agent.ready, self._request, self._plan)
 
-    def run(self, folder: Path, notes: list[str], on_activity: OnActivity) -> Result:
+    def load(self) -> Record:
+        """Send, load and warm the model. Returns the header, which says where it runs."""
         process, model = self._agent.process, self._model
-        on_activity("loading", None)
         path, _ = upload_model(self._agent.transport, model.content)
         process.send({"type": "load", "path": path})
         header = checked(process.receive())
         if header["model_sha256"] != model.sha256:
             raise XiyoloError(f"The copy of {model.name} on the device is damaged. Run again.")
+        return header | {"model": model.name}
+
+    def run(
+        self, header: Record, folder: Path, notes: list[str], on_activity: OnActivity
+    ) -> Result:
+        process, model = self._agent.process, self._model
         request = self._request | {
             "output_check": check_outputs(model, header.pop("outputs")),
             "notes": notes,

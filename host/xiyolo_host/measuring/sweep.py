@@ -17,6 +17,8 @@ from xiyolo_host.measuring.settings import DEFAULT_OUT, Settings
 from xiyolo_host.models import DEFAULT_MODEL, is_tflite, prepare_model, resolve_models
 from xiyolo_host.results import Result
 
+LEAST_NPU_SHARE = 0.5
+
 
 class SweepInterrupted(KeyboardInterrupt):
     """Ctrl-C, with a result for every model: those not finished have `error` set."""
@@ -123,11 +125,21 @@ class _Sweep:
         if not self._again and (
             earlier := earlier_result(self._out, model, measurement.conditions, self._settings)
         ):
+            self._check_trial(name, earlier.conditions.delegated_share)
             return replace(earlier, device=self._device.name)
+        on_activity("loading", None)
+        header = measurement.load()
+        self._check_trial(name, header["delegated_share"])
         notes = [self._fallback_note] if self._fallback_note and not is_tflite(name) else []
         if self._settings.precision not in (None, model.precision):
             notes.append(f"--precision does not apply to a .tflite file: it is {model.precision}.")
-        return measurement.run(self._out, notes, on_activity)
+        return measurement.run(header, self._out, notes, on_activity)
+
+    def _check_trial(self, name: str, delegated_share: float | None) -> None:
+        """An integer engine may still take a few reshapes of an FP16 model, which is a refusal."""
+        on_trial = not self._precision and not is_tflite(name)
+        if on_trial and (delegated_share or 0) < LEAST_NPU_SHARE:
+            raise RefusedError("It left most of the model on the CPU.")
 
     def _failure(self, index: int, message: str) -> Result:
         run_file = (
