@@ -6,6 +6,7 @@ import signal
 import sys
 from typing import Any
 
+from xiyolo_agent.doctor import report_to_host
 from xiyolo_agent.errors import AgentError, StoppedError
 from xiyolo_agent.record import record
 from xiyolo_agent.serve import serve
@@ -23,6 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     commands.required = True
     commands.add_parser("serve", help="obey xiyolo-host, which starts this itself")
+    commands.add_parser("doctor", help="answer `xiyolo-host doctor`, which starts this itself")
     recorder = commands.add_parser(
         "record",
         help="measure a model into a file, for `xiyolo-host replay`",
@@ -66,6 +68,8 @@ def main() -> None:
     try:
         if arguments.command == "serve":
             serve()
+        elif arguments.command == "doctor":
+            report_to_host()
         else:
             _record(arguments)
     except AgentError as error:

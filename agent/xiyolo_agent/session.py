@@ -68,7 +68,7 @@ class Session:
             sensor=self._sensor.name,
             simulated=self._sensor.simulated,
             delegate=setup.delegate,
-            accelerator=external or named_accelerator,
+            accelerator=external or named_accelerator or self.runner.adapter,
             runner=self.runner.name,
             runtime=self.runner.runtime,
             threads=setup.threads,

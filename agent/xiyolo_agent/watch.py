@@ -28,17 +28,19 @@ class Watch:
         self._autopilot: Optional[Sensor] = None
         self._battery = BatteryGuard(None)
 
-    def follow(self, sensor: Sensor, autopilot: Optional[Sensor], cells: Optional[int]) -> None:
+    def follow(
+        self, sensor: Optional[Sensor], autopilot: Optional[Sensor], cells: Optional[int]
+    ) -> None:
         """Start sampling. Returns once there is a good reading and it is safe to run."""
         self._sensor, self._autopilot, self._battery = sensor, autopilot, BatteryGuard(cells)
         self._followed_s = self._sampled_s = time.monotonic()
         vehicle = autopilot and autopilot.vehicle
         while (
-            self.latest is None
+            (sensor and self.latest is None)
             or self._battery.in_doubt
             or (vehicle and vehicle.heartbeat_s is None)
         ):
-            self.wait(sensor.period_s)
+            self.wait(sensor.period_s if sensor else 0.1)
 
     def wait(self, seconds: float, descriptors: Sequence[int] = ()) -> List[int]:
         """Until the time is up or some of the descriptors are readable, which it returns."""
@@ -68,6 +70,7 @@ class Watch:
         sensor = self._sensor
         self._next_sample_s = now_s + (sensor.period_s if sensor else 0.1)
         if not sensor:
+            self._check_vehicle(now_s)
             return
         for sample in sensor.read(now_s):
             if not self.latest or sample[1:] != self.latest[1:]:

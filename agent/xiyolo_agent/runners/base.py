@@ -1,13 +1,26 @@
 """What every runner does. Jitter, pacing and the schedule are the session's, not a runner's."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Callable, List, NamedTuple, Optional, Sequence
 
+from xiyolo_agent.errors import AgentError
 from xiyolo_agent.settings import Setup
 
 # Waits up to so many seconds for any of the descriptors, and gives those that are readable.
 # Sampling and the safety checks go on inside it, so a runner must never wait in any other way.
 Wait = Callable[[float, Sequence[int]], List[int]]
+
+LOAD_TIMEOUT_S = 300.0  # a GPU compiles its kernels first
+
+
+class UnavailableError(AgentError):
+    """This runner cannot do what is asked; another may. The message follows its name."""
+
+
+def tiny_model(precision: str) -> Path:
+    """One convolution, in `fp16` or `int8`, to try a delegate with."""
+    return Path(__file__).with_name(f"tiny_{precision}.tflite")
 
 
 class Loaded(NamedTuple):
@@ -29,10 +42,11 @@ class Block(NamedTuple):
 
 
 class Runner(ABC):
-    """The constructor probes: it raises AgentError, with the reason, if `setup` cannot be run."""
+    """The constructor probes: it raises UnavailableError if `setup` cannot be run."""
 
     name: str
     runtime: str  # with its version
+    adapter: Optional[str] = None  # which GPU, where a machine may have several
 
     def __init__(self, setup: Setup, wait: Wait) -> None:
         self.setup = setup

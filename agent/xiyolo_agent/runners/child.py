@@ -23,6 +23,12 @@ def _die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def last_complaint(log: str) -> str:
+    """The last line of stderr that says more than that something failed."""
+    lines = [line.strip() for line in log.splitlines() if line.strip() and "INFO" not in line[:8]]
+    return next((line for line in reversed(lines) if "Benchmarking failed" not in line), "")
+
+
 class Child:
     def __init__(
         self,
@@ -72,6 +78,14 @@ class Child:
         line, self._received[self._stdout] = self._received[self._stdout].split(b"\n", 1)
         return line.decode(errors="replace")
 
+    def listen(self, seconds: float) -> bool:
+        """Keep its outputs flowing for that long. False as soon as it has closed both."""
+        deadline_s = time.monotonic() + seconds
+        while self._open and time.monotonic() < deadline_s:
+            for descriptor in self._wait(deadline_s - time.monotonic(), self._open):
+                self._receive(descriptor)
+        return bool(self._open)
+
     def _receive(self, descriptor: int) -> None:
         received = os.read(descriptor, 65536)
         if not received:
@@ -85,18 +99,22 @@ class Child:
         cause = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit code {code}"
         if code == -signal.SIGKILL:
             cause += ", perhaps out of memory"
-        said = [line for line in self.log.splitlines() if line.strip() and "INFO" not in line[:8]]
-        return f"{cause}: {said[-1].strip()}" if said else cause
+        said = last_complaint(self.log)
+        return f"{cause}: {said}" if said else cause
 
     def peak_memory_mb(self) -> Optional[float]:
         peak = re.search(r"VmHWM:\s*(\d+)", read_text(f"/proc/{self.process.pid}/status") or "")
         return int(peak.group(1)) * 1024 / 1e6 if peak else None
 
-    def kill(self) -> None:
+    def signal(self, number: int) -> None:
+        """To its whole group, as the program may be a script around the real one."""
         if self.process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+                os.killpg(self.process.pid, number)
+
+    def kill(self) -> None:
+        self.signal(signal.SIGKILL)
+        self.process.wait()
         for pipe in self._pipes:
             pipe.close()
 

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 from typing import List
 
-from xiyolo_agent.errors import AgentError
-from xiyolo_agent.runners.base import Wait
+from xiyolo_agent.runners.base import UnavailableError, Wait
 from xiyolo_agent.runners.child import Child, run_to_end
 from xiyolo_agent.runners.protocol import ProtocolRunner
 from xiyolo_agent.settings import Setup
@@ -21,17 +20,23 @@ class PythonRunner(ProtocolRunner):
 
     def __init__(self, setup: Setup, wait: Wait) -> None:
         super().__init__(setup, wait)
-        if setup.delegate != "cpu":
-            raise AgentError(f"it has no route to the {setup.delegate}")
+        if setup.delegate == "npu" and not setup.external_delegate:
+            raise UnavailableError("it reaches an npu only through --external-delegate")
+        self._find_python()
+        if setup.delegate == "gpu" and not setup.external_delegate:
+            self.try_tiny_model()
+
+    def _find_python(self) -> None:
+        setup = self.setup
         others = filter(None, (shutil.which(f"python3.{minor}") for minor in range(14, 6, -1)))
         pythons = [setup.runner_python] if setup.runner_python else [sys.executable, *others]
         for python in pythons:
             self._python = os.path.abspath(shutil.which(python) or os.path.expanduser(python))
             command = [self._python, *_PROGRAM, "--version"]
-            code, self.runtime, _ = run_to_end(command, wait, folder=_AGENT_FOLDER)
+            code, self.runtime, _ = run_to_end(command, self.wait, folder=_AGENT_FOLDER)
             if code == 0:
                 return
-        raise AgentError(
+        raise UnavailableError(
             f"{pythons[0]} has neither ai-edge-litert nor tflite-runtime; "
             "install one, or name a Python that has one with --runner-python"
         )

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, List, Optional, Sequence
+from typing import Any, Dict, List, Optional, Sequence
 
 import numpy as np
 
@@ -39,14 +39,63 @@ def sample_of(output: Any) -> List[Optional[float]]:
     return [float(value) if np.isfinite(value) else None for value in values[::stride]]
 
 
-class CpuModel:
-    def __init__(self, path: str, threads: int) -> None:
-        self._interpreter = _runtime.Interpreter(model_path=path, num_threads=threads)
+class Refusal(RuntimeError):
+    """The model is sound, but the delegate cannot be applied to it."""
+
+
+def _cpu_ops(interpreter: Any) -> List[str]:
+    """The ops that no delegate has taken, less those that only widen FP16 weights.
+
+    The interpreter lists the ops that a delegate replaced too, before the delegate's own, so the
+    ones that run are found by walking back from the outputs.
+    """
+    producers = {tensor: op for op in interpreter._get_ops_details() for tensor in op["outputs"]}
+    types = {tensor["index"]: tensor["dtype"] for tensor in interpreter.get_tensor_details()}
+    tensors = [tensor["index"] for tensor in interpreter.get_output_details()]
+    names: Dict[int, str] = {}
+    while tensors:
+        op = producers.get(tensors.pop())
+        if not op or op["index"] in names:
+            continue
+        if op["op_name"] != "DEQUANTIZE" or types.get(op["inputs"][0]) != np.float16:
+            names[op["index"]] = op["op_name"]
+            tensors.extend(op["inputs"])
+    return [name for name in names.values() if name != "DELEGATE"]
+
+
+def count_ops(path: str) -> int:
+    return len(_cpu_ops(_runtime.Interpreter(model_path=path)))
+
+
+class InterpreterModel:
+    """On the CPU, or through an external delegate."""
+
+    def __init__(
+        self, path: str, threads: int, external: Optional[str], options: List[str]
+    ) -> None:
+        self.evidence: Dict[str, Any] = {"cpu_ops": 0}
+        if external:
+            self._delegate(path, threads, external, options)
+        else:
+            self._interpreter = _runtime.Interpreter(model_path=path, num_threads=threads)
         self._interpreter.allocate_tensors()
         for tensor in self._interpreter.get_input_details():
             noise = noise_input(tensor["shape"], tensor["dtype"])
             self._interpreter.set_tensor(tensor["index"], noise)
         self.infer = self._interpreter.invoke
+
+    def _delegate(self, path: str, threads: int, library: str, options: List[str]) -> None:
+        total_ops = count_ops(path)
+        delegate = _runtime.load_delegate(library, dict(pair.split("=", 1) for pair in options))
+        try:
+            self._interpreter = _runtime.Interpreter(
+                model_path=path, num_threads=threads, experimental_delegates=[delegate]
+            )
+        except (ValueError, RuntimeError) as error:
+            raise Refusal(f"{error} The delegate could not be applied.") from None
+        # Counted before allocating, which hands what is left to the default CPU delegate.
+        left = _cpu_ops(self._interpreter)
+        self.evidence = {"total_ops": total_ops, "cpu_ops": len(left), "refused_ops": left}
 
     def sample_outputs(self) -> List[List[Optional[float]]]:
         tensors = self._interpreter.get_output_details()

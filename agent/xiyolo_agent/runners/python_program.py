@@ -7,7 +7,8 @@ import sys
 import time
 from typing import Any, Callable, Dict, List
 
-from xiyolo_agent.runners.python_model import CpuModel, runtime_name
+from xiyolo_agent.runners.python_gpu import GpuModel
+from xiyolo_agent.runners.python_model import InterpreterModel, Refusal, runtime_name
 
 MOST_LATENCIES = 200
 
@@ -44,6 +45,14 @@ def run_block(infer: Callable[[], Any], seconds: float, offsets_s: List[float]) 
     }
 
 
+def open_model(arguments: argparse.Namespace) -> Any:
+    if arguments.delegate == "gpu" and not arguments.external:
+        return GpuModel(arguments.model, arguments.threads)
+    return InterpreterModel(
+        arguments.model, arguments.threads, arguments.external, arguments.option
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--version", action="version", version=runtime_name())
@@ -51,6 +60,8 @@ def main() -> None:
     parser.add_argument("--delegate", default="cpu")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--accelerator")
+    parser.add_argument("--external")
+    parser.add_argument("--option", action="append", default=[])
     arguments = parser.parse_args()
 
     # Runtimes print on stdout from C, so replies get a descriptor of their own.
@@ -61,14 +72,15 @@ def main() -> None:
         print(json.dumps(values), file=replies, flush=True)
 
     try:
-        model = CpuModel(arguments.model, arguments.threads)
+        model = open_model(arguments)
         model.infer()
-        reply({"total_ops": None, "cpu_ops": [], "outputs": model.sample_outputs()})
+        reply(dict(model.evidence, outputs=model.sample_outputs()))
         for line in sys.stdin:
             seconds, *offsets_s = map(float, line.split())
             reply(run_block(model.infer, seconds, offsets_s))
-    except (ValueError, RuntimeError, MemoryError) as error:
-        reply({"error": " ".join(str(error).split()) or type(error).__name__})
+    except (ValueError, RuntimeError, MemoryError, OSError, AttributeError) as error:
+        cause = " ".join(str(error).split()) or type(error).__name__
+        reply({"error": cause, "refused": isinstance(error, Refusal)})
 
 
 if __name__ == "__main__":

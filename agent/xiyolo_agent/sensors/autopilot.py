@@ -13,6 +13,10 @@ NOT_AN_AUTOPILOT = 8
 ARMED_BIT = 0x80
 UNKNOWN_MV = 65535
 UNKNOWN = -1
+# An I2C error puts 0 V and 0 A through the autopilot's filters, so both dip and then creep back.
+# A load that makes the voltage sag raises the current instead.
+DIP = 0.99
+LONGEST_RECOVERY_S = 3.0
 _SYS_STATUS = struct.Struct("<14xHh12xb")
 
 
@@ -25,6 +29,8 @@ class AutopilotSensor(Sensor):
         super().__init__(name)
         self.vehicle = Vehicle()
         self._system_id: Optional[int] = None
+        self._previous = (0.0, 0)
+        self._recovered_v = self._recovering_until_s = 0.0
 
     @abstractmethod
     def receive(self) -> List[Message]:
@@ -61,4 +67,15 @@ class AutopilotSensor(Sensor):
             return self.drop("reports an unknown current")
         if voltage_mv and not current_10ma:
             return self.drop(f"reads 0 A at {voltage_v:.1f} V")
+        if self._is_recovering(voltage_v, current_10ma, now_s) and voltage_mv:
+            return self.drop("is recovering from a reading of 0 V")
         return self.checked(Sample(now_s, voltage_v * current_10ma / 100, voltage_v))
+
+    def _is_recovering(self, voltage_v: float, current_10ma: int, now_s: float) -> bool:
+        (previous_v, previous_10ma), self._previous = self._previous, (voltage_v, current_10ma)
+        if voltage_v < DIP * previous_v and current_10ma < previous_10ma:
+            self._recovered_v = DIP * previous_v
+            self._recovering_until_s = now_s + LONGEST_RECOVERY_S
+        if voltage_v >= self._recovered_v:
+            self._recovering_until_s = 0.0
+        return now_s < self._recovering_until_s

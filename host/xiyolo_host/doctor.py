@@ -1,0 +1,63 @@
+"""What a device can measure, and what to fix first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from xiyolo_agent.stream import Record
+from xiyolo_host.devices.agent import checked, setup_of, start_agent
+from xiyolo_host.devices.device import Device, find_device
+from xiyolo_host.devices.transport import Prompts, Transport, connect
+from xiyolo_host.devices.upload import agent_files, agent_python, upload
+
+# It removes the folder when its input ends, so also when the link drops.
+_HOLD_FOLDER = """
+import json, sys, tempfile
+with tempfile.TemporaryDirectory(prefix="xiyolo-doctor-") as folder:
+    print("\\n" + json.dumps({"type": "folder", "path": folder}), flush=True)
+    sys.stdin.read()
+"""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """It holds no address, user name or serial number, so it can go with a bug report."""
+
+    simulated: bool
+    board: str
+    kernel: str
+    python: str
+    sdk: str | None
+    temperature_c: float | None
+    sensors: list[Record]
+    """Each has `sensor` and `problem`; with no problem, its rate, step, idle power and noise."""
+    runners: list[Record]
+    """Each runner on each delegate, tried with a model of one op; `problem` is None if it ran."""
+    busy_cores: dict[str, float]
+    obstacle: str | None
+    """What rules out any measurement for now, such as an armed vehicle."""
+    ready: dict[str, list[str]]
+    """The delegates that can be measured, each with the flags that `measure` needs for it."""
+    advice: list[str]
+
+
+def diagnose(device: str | Device, *, prompts: Prompts | None = None) -> Diagnosis:
+    """Try every sensor and runner from a temporary folder, and leave the device as it was."""
+    device = find_device(device)
+    setup = setup_of(device, "cpu")
+    with connect(device, prompts) as link, _in_temporary_home(link) as transport:
+        home = upload(transport, agent_files()).home
+        with start_agent(transport, home, ["doctor"]) as agent:
+            agent.send({"type": "open", "setup": setup._asdict()})
+            report = checked(agent.receive())
+    del report["type"]
+    if device.simulated:
+        report["ready"] = {name: flags for name, flags in report["ready"].items() if name == "cpu"}
+    return Diagnosis(simulated=device.simulated, **report)
+
+
+@contextmanager
+def _in_temporary_home(transport: Transport) -> Iterator[Transport]:
+    with transport.start([agent_python(transport.device), "-c", _HOLD_FOLDER]) as holder:
+        prefix = ["env", f"XIYOLO_HOME={holder.receive()['path']}"]
+        yield Transport(transport.device, lambda command: transport.open_pipes(prefix + command))
