@@ -77,6 +77,13 @@ def test_a_cut_off_image_is_found_before_training_and_a_trailer_is_no_fault(tmp_
     assert read_header(path) is None
 
 
+def test_a_large_jpeg_loads_as_if_decoded_in_full(tmp_path):
+    path = write_turned(tmp_path / "a.jpg", 6)
+    assert load_image(path, may_shrink_by=3).shape == (50, 25, 3)
+    letterbox = Letterbox((100, 50), (32, 32))
+    assert bright_box(letterbox.load(path)) == bright_box(letterbox.apply(load_image(path)))
+
+
 def test_letterboxed_boxes_follow_the_pixels_and_come_back():
     random = np.random.default_rng(0)
     for height, width in random.integers(60, 500, (30, 2)).tolist():

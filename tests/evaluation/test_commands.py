@@ -9,8 +9,7 @@ from tests.cli import run_cli, run_json
 from tests.datasets.building import write
 from tests.evaluation.yolo_files import BOX_PX, HEIGHT, WIDTH, yolo_file
 from tests.networks.genomes import uniform_genome
-from xiyolo_search.networks.checkpoint import MODEL_FILE, Checkpoint, write_checkpoint
-from xiyolo_search.networks.loading import Network
+from tests.networks.stored import write_run
 
 
 @pytest.fixture(autouse=True)
@@ -40,10 +39,9 @@ def test_eval_warns_of_a_lacking_class_which_labels_can_name(tmp_path):
 
 
 def test_eval_of_a_run_at_another_size(tmp_path):
-    network = Network(uniform_genome())
-    checkpoint = Checkpoint(network.architecture, ("car", "bus", "van"), network.weights)
-    write_checkpoint(tmp_path / "run" / MODEL_FILE, checkpoint)
-    document = run_json("eval", "run", "--data", "set", "--size", "64x32")
+    run = write_run(tmp_path / "run", uniform_genome())
+    labels = write(tmp_path / "labels.txt", "car\nbus\nvan")
+    document = run_json("eval", run, "--data", "set", "--labels", labels, "--size", "64x32")
     assert (document["width_px"], document["height_px"], document["images"]) == (64, 32, 2)
     assert "random weights" in run_cli("eval", "xiyolo-n@64", "--data", "set").stderr
 

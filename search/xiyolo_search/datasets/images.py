@@ -15,6 +15,12 @@ _TRANSPOSED = (5, 6, 7, 8)
 _MIRRORED_IN_X = (2, 3, 6, 7)
 _MIRRORED_IN_Y = (3, 4, 7, 8)
 
+_SHRINK_FLAGS = (
+    (8, cv2.IMREAD_REDUCED_COLOR_8),
+    (4, cv2.IMREAD_REDUCED_COLOR_4),
+    (2, cv2.IMREAD_REDUCED_COLOR_2),
+)
+_JPEG_START = b"\xff\xd8"
 _ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 _ENDING_BYTES = 8
 
@@ -41,16 +47,21 @@ class ImageHeader:
         return boxes
 
 
-def load_image(path: Path) -> np.ndarray:
-    """uint8 (height, width, 3) RGB, turned as its EXIF orientation says."""
+def load_image(path: Path, may_shrink_by: float = 1) -> np.ndarray:
+    """uint8 (height, width, 3) RGB, turned as its EXIF orientation says.
+
+    A JPEG decodes much faster at a half, a quarter or an eighth, if it may shrink that much.
+    """
     encoded = np.fromfile(path, np.uint8)
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+    if encoded[:2].tobytes() == _JPEG_START:
+        flags = next((flag for factor, flag in _SHRINK_FLAGS if factor <= may_shrink_by), flags)
     image = cv2.imdecode(encoded, flags) if encoded.size else None
     if image is None:
         raise XiyoloError(f"{path} is not a readable image. Replace or remove it.")
     if image.dtype != np.uint8:
         # Thermal cameras use a narrow band of their 16 bits: the top 8 alone would be flat.
-        image = cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+        image = cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX).round().astype(np.uint8)
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB if image.ndim == 2 else cv2.COLOR_BGR2RGB)
 
 

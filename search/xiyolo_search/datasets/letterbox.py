@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from xiyolo_search.datasets.images import load_image
 from xiyolo_search.datasets.samples import Sample
 
 PAD_GREY = 114
@@ -36,6 +38,10 @@ class Letterbox:
         canvas = np.full((*self.input_size, 3), PAD_GREY, np.uint8)
         canvas[top : top + height, left : left + width] = resize(image, (height, width))
         return canvas
+
+    def load(self, path: Path) -> np.ndarray:
+        """`apply` to an image file, without decoding detail that would be scaled away."""
+        return self.apply(load_image(path, self.image_size[0] / self.scaled_size[0]))
 
     def to_input(self, boxes: np.ndarray) -> np.ndarray:
         """Boxes (n, 4) in the image's pixels, moved to the input's."""

@@ -32,7 +32,7 @@ def load_dataset(path: Path | str) -> Dataset:
         raise XiyoloError("\n".join([f"{path} holds no labelled object.", *flaws.warnings()]))
     splits, notes = complete_splits(samples, root)
     class_names = class_names or numbered_classes(s for split in splits.values() for s in split)
-    return Dataset(root, tuple(class_names), splits, (*flaws.warnings(), *notes))
+    return Dataset(path, root, tuple(class_names), splits, (*flaws.warnings(), *notes))
 
 
 def _read_layout(path: Path, flaws: Flaws) -> tuple[Path, _Contents]:

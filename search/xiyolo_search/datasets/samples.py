@@ -26,7 +26,8 @@ class Sample:
 class Dataset:
     """Class names and splits. `warnings` counts what was skipped or mended, for the user."""
 
-    root: Path
+    source: Path  # what `load_dataset` was given, made absolute
+    root: Path  # the folder that holds it
     class_names: tuple[str, ...]
     splits: dict[str, list[Sample]]
     warnings: tuple[str, ...] = ()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from xiyolo_search.datasets.images import load_image
 from xiyolo_search.datasets.letterbox import Letterbox
 from xiyolo_search.datasets.samples import Dataset, Sample
 from xiyolo_search.evaluation.class_matching import match_classes
@@ -53,8 +52,8 @@ class Evaluator:
     def _batch(self, start: int, size: tuple[int, int]) -> np.ndarray:
         if (size, start) in self._batches:
             return self._batches[size, start]
-        images = (load_image(s.path) for s in self._samples[start : start + _BATCH_IMAGES])
-        batch = np.stack([Letterbox(image.shape[:2], size).apply(image) for image in images])
+        samples = self._samples[start : start + _BATCH_IMAGES]
+        batch = np.stack([Letterbox((s.height, s.width), size).load(s.path) for s in samples])
         if batch.nbytes <= self._free_bytes:
             self._batches[size, start] = batch
             self._free_bytes -= batch.nbytes
