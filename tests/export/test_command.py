@@ -48,6 +48,14 @@ def test_int8_is_calibrated_on_the_users_images(run, data, out):
     assert json.loads(Path(result["config_file"]).read_text())["delegate"] == "nnapi"
 
 
+def test_int8_of_a_run_uses_the_data_that_it_was_trained_on(run, data, out, tmp_path):
+    named = tmp_path / "named.tflite"
+    run_cli("export", run, "--out", named, "--precision=int8", "--data", data)
+    remembering = write_run(tmp_path, uniform_genome(), data=str(data))
+    run_cli("export", remembering, "--out", out, "--precision=int8")
+    assert out.read_bytes() == named.read_bytes()
+
+
 def test_an_untrained_model_takes_the_datas_classes(data, out):
     result = run_json("export", "yolov8n", "--size=64", "--data", data, "--out", out, "--no-check")
     assert tuple(result["class_names"]) == load_dataset(data).class_names

@@ -182,6 +182,11 @@ for each in PRECISIONS:
     assert [hashlib.sha256(content).hexdigest() for content in ours] == theirs
 
 
+def test_a_network_too_large_for_the_format_is_refused_at_once():
+    with pytest.raises(XiyoloError, match="Lower its widths"):
+        export_tflite(Network(uniform_genome(repeats=12, width=1280, r=1, k=5)))
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e6])
 def test_diverged_weights_are_refused(value):
     weights = varied_weights(uniform_genome())

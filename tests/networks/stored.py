@@ -28,7 +28,9 @@ def varied_weights(architecture):
     return weights
 
 
-def write_run(folder, architecture, class_names=CLASS_NAMES):
-    checkpoint = Checkpoint(architecture, class_names, varied_weights(architecture))
+def write_run(folder, architecture, **details):
+    checkpoint = Checkpoint(
+        architecture, CLASS_NAMES, varied_weights(architecture), details=details
+    )
     write_checkpoint(folder / MODEL_FILE, checkpoint)
     return folder

@@ -48,14 +48,14 @@ def export_model(
 ) -> Export:
     """Write `out`, and beside it a labels file and a configuration for voxl-tflite-server.
 
-    `dataset` supplies the images to calibrate int8 on and to check with. Without `force`, only
-    what an earlier export wrote is replaced.
+    `dataset` supplies the images to calibrate int8 on and to check with; without it, a trained
+    run's int8 uses its training data. Without `force`, only what an export wrote is replaced.
     """
     out, size = Path(out), network.graph.size
     if out.suffix.lower() != ".tflite" or out.is_dir():
         raise UsageError(f"The output must be a file whose name ends in .tflite, not {out}.")
     if precision == "int8" and network.trained and dataset is None:
-        raise UsageError("int8 takes its ranges from your images. Name them with --data PATH.")
+        dataset = _training_dataset(network)
     beside = vendor.server_files(out, network.class_names, precision)
     earlier = {} if force else _earlier_server_files(out, network)
     calibration = _images(dataset, "train", size, CALIBRATION_IMAGES) if dataset else None
@@ -97,6 +97,17 @@ def _earlier_server_files(out: Path, network: Network) -> dict[Path, bytes]:
     if not earlier.untrained and not network.trained:
         raise XiyoloError(f"{out} holds trained weights, and these are untrained. {advice}")
     return vendor.server_files(out, earlier.class_names or (), earlier.precision)
+
+
+def _training_dataset(network: Network) -> "Dataset":
+    from xiyolo_search.datasets import load_dataset
+
+    if not (network.training_data and Path(network.training_data).exists()):
+        raise UsageError(
+            "int8 takes its ranges from your images, and those that the model was trained on are "
+            "not here. Name some with --data PATH."
+        )
+    return load_dataset(Path(network.training_data))
 
 
 def _images(dataset: "Dataset", split: str, size: Size, count: int) -> Iterator[np.ndarray]:

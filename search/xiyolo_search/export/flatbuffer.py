@@ -6,13 +6,11 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.export.program import Node, Program, Tensor
 
 _SCHEMA_VERSION = 3
 _ALIGNMENT_BYTES = 16  # the schema asks for it, and its generated writer leaves it out
 _BYTES_A_TENSOR = 400  # room for a tensor's and its op's description
-_MAX_WEIGHT_BYTES = 2_000_000_000  # a flatbuffer's offsets have 31 bits
 
 # Each op's table of options, and the lowest version of it that takes int8. Float is version 1.
 _OPS = {
@@ -71,8 +69,6 @@ def serialise(program: Program, metadata: Mapping[str, bytes]) -> bytes:
         buffers=[schema.BufferT(), *map(_AlignedBuffer, buffers)],
     )
     weight_bytes = sum(data.nbytes for data in buffers)
-    if weight_bytes > _MAX_WEIGHT_BYTES:
-        raise XiyoloError("The weights exceed the 2 GB that a TFLite file holds. Use fewer.")
     builder = flatbuffers.Builder(weight_bytes + _BYTES_A_TENSOR * len(index_of))
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(memoryview(builder.Bytes)[builder.Head() :])

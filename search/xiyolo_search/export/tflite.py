@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from xiyolo_estimator.errors import UsageError
+from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.export.flatbuffer import serialise
 from xiyolo_search.export.inspect import METADATA_NAME
 from xiyolo_search.export.lowering import lower, with_half_kernels
@@ -13,8 +13,10 @@ from xiyolo_search.export.quantisation import quantise
 from xiyolo_search.export.runtime import noise_images
 from xiyolo_search.networks.loading import Network
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.weights import parameter_count
 
 PRECISIONS = ("fp16", "fp32", "int8")
+MAX_PARAMETERS = 400_000_000  # a flatbuffer holds 2 GB
 _NOISE_IMAGES = 2
 
 
@@ -31,6 +33,11 @@ def export_tflite(
     """
     if precision not in PRECISIONS:
         raise UsageError(f"The precision {precision!r} is not one of {', '.join(PRECISIONS)}.")
+    if (count := parameter_count(network.graph)) > MAX_PARAMETERS:
+        raise XiyoloError(
+            f"The network has {count:,} parameters, and a TFLite file takes {MAX_PARAMETERS:,}. "
+            "Lower its widths or repeats."
+        )
     size = network.graph.size
     program = lower(network.graph, network.weights)
     on_noise = precision == "int8" and calibration_inputs is None

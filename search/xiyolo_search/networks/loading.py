@@ -26,6 +26,7 @@ class Network:
     architecture: Architecture
     given_class_names: tuple[str, ...] | None = None
     trained_weights: Weights | None = None
+    training_data: str | None = None  # the path that a run was trained on
 
     @property
     def trained(self) -> bool:
@@ -70,7 +71,7 @@ def load_network(
             raise UsageError(f"A network has from 1 to {CLASS_COUNTS[-1]} classes, not {count}.")
         class_names = None if isinstance(classes, int) else tuple(classes)
         architecture = replace(architecture, classes=count)
-    return Network(architecture, class_names, network.trained_weights)
+    return replace(network, architecture=architecture, given_class_names=class_names)
 
 
 def _find(name: str) -> Network:
@@ -110,4 +111,5 @@ def _trained(path: Path) -> Network:
             f"{path} is a supernet, which holds many networks. Choose one with `xiyolo-host "
             f"search`, or start from it with `xiyolo-host train GENOME --init {path}`."
         )
-    return Network(checkpoint.architecture, checkpoint.class_names, checkpoint.weights)
+    data = checkpoint.details.get("data")
+    return Network(checkpoint.architecture, checkpoint.class_names, checkpoint.weights, data)

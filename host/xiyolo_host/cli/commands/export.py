@@ -25,7 +25,7 @@ from xiyolo_host.cli import options
 @click.option(
     "--data",
     type=click.Path(path_type=Path),
-    help="A data set: its images calibrate int8, and an untrained model takes its classes.",
+    help="Images to calibrate int8 on, if not a run's own. An untrained model takes the classes.",
 )
 @click.option("--size", metavar="PX|WxH", help="Input size, if not the model's own.")
 @click.option("--no-check", is_flag=True, help="Do not compare the file's output with torch's.")
