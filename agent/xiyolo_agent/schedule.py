@@ -11,7 +11,7 @@ from typing import Iterator, Tuple
 
 LEAD_IDLE_S = 2.0
 TAIL_IDLE_S = 2.0
-DEFAULT_BLOCK_S = 2.0
+DEFAULT_BLOCK_S = 2.5
 _JITTER = 0.3
 
 

@@ -11,7 +11,7 @@ from xiyolo_host.analysis.noise import Noise
 from xiyolo_host.analysis.response import Response, shown
 from xiyolo_host.analysis.trace import Floats, Trace
 
-_ROUNDS = 8
+_ROUNDS = 5
 _SEARCHED_SAMPLES = 2000
 _DELAYS_S = np.array([-0.5, -0.2, 0.0, 0.1, 0.25, 0.5, 1.0, 2.0])
 _WIDEST_S = 10.0
@@ -27,11 +27,15 @@ class Candidate:
     watts: float
     shape: Floats
     design: Floats
-    """Whitened derivatives by watts, delay and width; the last two columns are the prior's."""
+    """Whitened derivatives by the watts and the response's values; the prior's columns are last."""
     residual: Floats
     """Whitened, and as long as the design."""
     cost: float
     """Minus twice the logarithm of its probability, but for a constant."""
+
+    @property
+    def observed_design(self) -> Floats:
+        return self.design[:, : -len(self.prior.values_s)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +64,20 @@ class Fit:
 def fit_load(samples: Trace, load: Load, known_response: Mapping[str, Any] | None) -> Fit:
     """Take turns at improving the sensor's response and the model of the noise."""
     noise = Noise(samples, load.typical_span_s)
-    candidates = [
-        _evaluate(samples, load, noise, prior, start)
-        for prior, start in _starting_points(samples, load, Response.priors(known_response))
-    ]
+    fitter = _Fitter(samples, load, noise)
+    starts = _starting_points(samples, load, Response.priors(known_response))
+    candidates = [fitter.evaluate(prior, values_s) for prior, values_s in starts]
     for round_ in range(_ROUNDS):
         best = min(candidates, key=lambda candidate: candidate.cost)
         if round_:
-            basis = np.linalg.qr(best.design.T)[0].T[:, :-2]
+            basis = np.linalg.qr(best.design.T)[0].T[:, : best.observed_design.shape[1]]
             noise.learn(samples.power_w - best.watts * best.shape, basis)
         noise.follow(best.shape, best.response.memory_s)
-        if round_ >= _ROUNDS // 2:
+        if round_ > _ROUNDS // 2:
             candidates = [each for each in candidates if each.cost < best.cost + _HOPELESS]
-        candidates = [_improve(samples, load, noise, each) for each in candidates]
+        if round_ == _ROUNDS // 2 and best.response.kind == "mean":
+            candidates.append(fitter.with_tail(best))
+        candidates = [fitter.improve(each) for each in candidates]
     return _average(samples, load, noise, candidates)
 
 
@@ -94,7 +99,7 @@ def _average(samples: Trace, load: Load, noise: Noise, candidates: list[Candidat
 
 def _starting_points(
     samples: Trace, load: Load, priors: list[Response]
-) -> list[tuple[Response, Response]]:
+) -> list[tuple[Response, Floats]]:
     """The best of a coarse grid for each prior, judged on the samples around the first edges."""
     edges = np.searchsorted(samples.time_s, [load.start_s[0], load.end_s[0]])
     near = np.unique(edges[:, None] + np.arange(-_SEARCHED_SAMPLES // 2, _SEARCHED_SAMPLES // 2))
@@ -105,63 +110,69 @@ def _starting_points(
     # A delay of half a cycle would mistake idle for load.
     cycle_s = np.median(np.diff(load.start_s)) if len(load) > 1 else 2 * load.typical_span_s
     delays_s = _DELAYS_S * min(1.0, cycle_s / 5)
-    widths_s = np.geomspace(noise.interval_s / 2, _WIDEST_S / 2, 7)
+    times_s = part.time_s - delays_s[:, None]
     starts = []
     for prior in priors:
-        grid = [(delay_s, width_s) for width_s in widths_s for delay_s in delays_s]
-        rows = [shown(load, part.time_s, prior.kind, delays_s[:, None], each) for each in widths_s]
-        rows.append(shown(load, part.time_s, prior.kind, prior.delay_s, prior.width_s))
-        grid.append((prior.delay_s, prior.width_s))
-        shapes = noise.whiten(np.vstack(rows))
+        firsts_s = np.geomspace(noise.interval_s / 2, _WIDEST_S / 2, 7)
+        widths_s = [prior.values_s[1:], *(np.append(w, prior.values_s[2:]) for w in firsts_s)]
+        grid = np.array([(delay_s, *each) for each in widths_s for delay_s in delays_s])
+        shapes = noise.whiten(np.vstack([shown(load, times_s, prior.kind, w) for w in widths_s]))
         left = power @ power - (shapes @ power) ** 2 / (np.sum(shapes**2, axis=1) + 1e-300)
-        surprise = _prior_rows(prior) @ (np.array(grid) - grid[-1]).T
-        costs = len(near) / 2 * np.log(np.maximum(left, 1e-12)) + np.sum(surprise**2, axis=0)
-        delay_s, width_s = grid[int(costs.argmin())]
-        starts.append((prior, replace(prior, delay_s=float(delay_s), width_s=float(width_s))))
+        surprise = np.sum((prior.whitener @ (grid - prior.values_s).T) ** 2, axis=0)
+        costs = len(near) / 2 * np.log(np.maximum(left, 1e-12)) + surprise
+        starts.append((prior, grid[costs.argmin()]))
     return starts
 
 
-def _prior_rows(prior: Response) -> Floats:
-    return np.linalg.inv(np.linalg.cholesky(prior.covariance_s2))
+@dataclass(frozen=True, eq=False)
+class _Fitter:
+    samples: Trace
+    load: Load
+    noise: Noise
 
+    def evaluate(self, prior: Response, values_s: Floats) -> Candidate:
+        """The best watts for this very response."""
+        time_s, widths_s, count = self.samples.time_s - values_s[0], values_s[1:], len(values_s)
+        nudge_s = max(self.noise.interval_s / 4, widths_s[0] / 50)
+        nudged_s = time_s + np.array([[nudge_s], [0], [-nudge_s]])
+        earlier, shape, later = shown(self.load, nudged_s, prior.kind, widths_s)
+        slopes = [(later - earlier) / (2 * nudge_s)] + [
+            (shown(self.load, time_s, prior.kind, widths_s + wider_s) - shape) / wider_s.sum()
+            for wider_s in np.diag(widths_s / 20)
+        ]
+        white = self.noise.whiten(np.array([self.samples.power_w, shape, *slopes]))
+        watts = float(white[1] @ white[0] / (white[1] @ white[1] + 1e-300))
+        design = np.zeros((1 + count, white.shape[1] + count))
+        design[:, :-count] = white[1:]
+        design[1:] *= watts
+        design[1:, -count:] = prior.whitener.T
+        surprise = prior.whitener @ (prior.values_s - values_s)
+        residual = np.append(white[0] - watts * white[1], surprise)
+        # A prior that allows many responses pays for those that the trace rules out.
+        breadth = np.linalg.slogdet(prior.covariance_s2 @ design[1:] @ design[1:].T)[1]
+        cost = float(residual @ residual + breadth - 2 * np.log(prior.probability))
+        response = replace(prior, values_s=values_s)
+        return Candidate(prior, response, watts, shape, design, residual, cost)
 
-def _evaluate(
-    samples: Trace, load: Load, noise: Noise, prior: Response, response: Response
-) -> Candidate:
-    """The best watts for this very response."""
-    time_s, kind, delay_s, width_s = samples.time_s, prior.kind, response.delay_s, response.width_s
-    nudge_s = max(noise.interval_s / 4, width_s / 50)
-    earlier, shape, later = shown(
-        load, time_s, kind, delay_s + nudge_s * np.c_[[-1, 0, 1]], width_s
-    )
-    wider = shown(load, time_s, kind, delay_s, 1.05 * width_s)
-    slopes = (later - earlier) / (2 * nudge_s), (wider - shape) / (0.05 * width_s)
-    white = noise.whiten(np.array([samples.power_w, shape, *slopes]))
-    watts = float(white[1] @ white[0] / (white[1] @ white[1] + 1e-300))
-    prior_rows = _prior_rows(prior)
-    design = np.zeros((3, white.shape[1] + 2))
-    design[:, :-2] = white[1:] * np.c_[[1, watts, watts]]
-    design[1:, -2:] = prior_rows.T
-    surprise = prior_rows @ [prior.delay_s - delay_s, prior.width_s - width_s]
-    residual = np.append(white[0] - watts * white[1], surprise)
-    # A prior that allows many responses pays for those that the trace rules out.
-    breadth = np.linalg.slogdet(prior.covariance_s2 @ design[1:] @ design[1:].T)[1]
-    cost = residual @ residual + breadth - 2 * np.log(prior.probability)
-    return Candidate(prior, response, watts, shape, design, residual, float(cost))
-
-
-def _improve(samples: Trace, load: Load, noise: Noise, candidate: Candidate) -> Candidate:
-    """One Gauss-Newton step, shortened until it helps."""
-    now = _evaluate(samples, load, noise, candidate.prior, candidate.response)
-    step = np.linalg.lstsq(now.design.T, now.residual, rcond=None)[0]
-    if np.sum((step @ now.design) ** 2) < 0.05:
+    def improve(self, candidate: Candidate) -> Candidate:
+        """One Gauss-Newton step under the present noise, shortened until it helps."""
+        old_s = candidate.response.values_s
+        now = self.evaluate(candidate.prior, old_s)
+        step = np.linalg.lstsq(now.design.T, now.residual, rcond=None)[0]
+        if np.sum((step @ now.design) ** 2) < 0.05:
+            return now
+        for share in (1, 0.3):
+            new_s = old_s + share * step[1:]
+            new_s[1:] = np.clip(new_s[1:], old_s[1:] / 3, old_s[1:] * 3)
+            new_s[1:] = np.clip(new_s[1:], self.noise.interval_s / 10, _WIDEST_S)
+            trial = self.evaluate(now.prior, new_s)
+            if trial.residual @ trial.residual < now.residual @ now.residual:
+                return trial
         return now
-    for share in (1, 0.3):
-        old = now.response
-        width_s = np.clip(old.width_s + share * step[2], old.width_s / 3, old.width_s * 3)
-        width_s = np.clip(width_s, noise.interval_s / 10, _WIDEST_S)
-        moved = replace(old, delay_s=float(old.delay_s + share * step[1]), width_s=float(width_s))
-        trial = _evaluate(samples, load, noise, now.prior, moved)
-        if trial.residual @ trial.residual < now.residual @ now.residual:
-            return trial
-    return now
+
+    def with_tail(self, mean: Candidate) -> Candidate:
+        """A moving mean of power that itself dies away slowly, as behind large capacitors."""
+        delay_s, window_s = mean.response.values_s
+        prior = Response.vague("mean+lag", mean.prior.probability / 10)
+        values_s = np.array([delay_s, 0.8 * window_s, 0.1 * window_s])
+        return self.improve(self.evaluate(prior, values_s))

@@ -37,16 +37,12 @@ class Load:
         before = np.append(0.0, after[:-1])
         return np.interp(time_s, _weave(self.start_s, self.end_s), _weave(before, after))
 
-    def moving_mean(self, time_s: Floats, window_s: float) -> Floats:
-        return (self.busy_s(time_s) - self.busy_s(time_s - window_s)) / window_s
-
     def lagged(self, time_s: Floats, tau_s: float) -> Floats:
         """The load through a first-order lag."""
         # What each span leaves in the filter, summed in logarithms so that nothing overflows.
         gained = -self.duty * np.expm1((self.start_s - self.end_s) / tau_s)
-        at_end = np.exp(
-            np.logaddexp.accumulate(np.log(gained) + self.end_s / tau_s) - self.end_s / tau_s
-        )
+        age = (self.end_s - self.end_s[0]) / tau_s
+        at_end = np.exp(np.logaddexp.accumulate(np.log(gained) + age) - age)
         gaps_s = self.start_s[1:] - self.end_s[:-1]
         at_start = np.append(0.0, at_end[:-1] * np.exp(-gaps_s / tau_s))
         edges_s = _weave(self.start_s, self.end_s)

@@ -11,14 +11,15 @@ import numpy as np
 from scipy.special import stdtrit
 
 from xiyolo_host.analysis.fitting import Fit
-from xiyolo_host.analysis.noise import RESTLESS_RATIO, spread
-from xiyolo_host.analysis.trace import Floats
+from xiyolo_host.analysis.noise import RESTLESS_RATIO, usual_rms
+from xiyolo_host.analysis.trace import Floats, Mask
 
 _MODEL_ERROR = 0.008
 """No real sensor and load are exactly of the fitted form."""
 _MANY_SPANS = 4
 _SETTLED = 0.05
 _FEWEST_SETTLED = 3
+_QUIET_IDLE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class _Area:
         is_idle = fit.best.shape < _SETTLED * fit.best.shape.max()
         return cls(fit, is_idle) if is_idle.sum() >= _FEWEST_SETTLED else None
 
-    def __init__(self, fit: Fit, is_idle: np.ndarray) -> None:
+    def __init__(self, fit: Fit, is_idle: Mask) -> None:
         self._fit, self._is_idle = fit, is_idle
         time_s, shape, background_w = fit.samples.time_s, fit.best.shape, fit.background_w
         middles_s = (fit.load.start_s + fit.load.end_s) / 2 + fit.response.delay_s
@@ -83,12 +84,13 @@ class _Area:
     @property
     def is_restless(self) -> bool:
         shape = self._fit.best.shape
-        within_w = self._excess_w[self._is_idle][self._gap_sizes[self._gap] >= _FEWEST_SETTLED]
-        if not len(within_w) or len(self._gap_w) < _MANY_SPANS:
+        if len(self._gap_w) < _MANY_SPANS:
             return False
-        between_w = np.mean(np.abs(np.diff(self._gap_w))) * np.sqrt(np.pi) / 2
-        idle_w = max(spread(within_w), between_w, self._fit.noise.step_w / 2)
-        return spread(self._excess_w[shape > 0.8 * shape.max()]) > RESTLESS_RATIO * idle_w
+        within_w = usual_rms(self._excess_w, self._is_idle)
+        between_w = float(np.median(np.abs(np.diff(self._gap_w))))
+        idle_w = max(within_w, between_w, self._fit.noise.step_w / 2)
+        loaded_w = usual_rms(self._excess_w, shape > 0.8 * shape.max())
+        return idle_w < min(loaded_w / RESTLESS_RATIO, _QUIET_IDLE * self.watts)
 
     @property
     def variance_w2(self) -> float:
@@ -132,11 +134,10 @@ def _cycle_means_w(fit: Fit) -> Floats:
 
 def _jackknife_w2(fit: Fit) -> float:
     """The scatter of the watts as each cycle is left out in turn."""
-    design, residual = fit.best.design, fit.best.residual
+    design, observed = fit.best.design, fit.best.observed_design
     first = _cycle_starts(fit, fit.samples.time_s[2:])
-    observed = design[:, :-2]
     information = np.add.reduceat(observed[:, None] * observed, first, axis=2).T
-    scores = np.add.reduceat(observed * residual[:-2], first, axis=1).T
+    scores = np.add.reduceat(observed * fit.best.residual[: observed.shape[1]], first, axis=1).T
     shifts_w = np.sum(np.linalg.pinv(design @ design.T - information)[:, 0] * scores, axis=1)
     return float((len(first) - 1) * np.var(shifts_w))
 

@@ -9,7 +9,7 @@ Its covariance is then a banded matrix, and every step costs time in proportion 
 import numpy as np
 from scipy.linalg import lapack
 
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.trace import Floats, Mask, Trace
 
 # Reading noise: everywhere, and from uncertain timing on slopes. Board noise: everywhere, the
 # load's own ripple, and from an edge that falls between two polls.
@@ -46,7 +46,8 @@ class Noise:
         self._rho = float(np.exp(-self.interval_s / memory_s))
         on = np.clip(self._unlag(shape), 0, None)
         self._is_loaded = on > on.max() / 2
-        self._is_edge = (edge := np.abs(np.gradient(on))) > on.max() / 10
+        edge = np.abs(np.gradient(on))
+        self._is_edge = edge > on.max() / 10
         self._where = {
             "reading": np.ones(len(shape)),
             "slope": np.gradient(shape) ** 2,
@@ -60,10 +61,6 @@ class Noise:
     def whiten(self, rows: Floats) -> Floats:
         """Rows of samples, made into rows of independent values of variance 1 (two fewer)."""
         return self._solve(np.diff(self._unlag(rows)), "N")
-
-    def sample_weights(self, whitened: Floats) -> Floats:
-        """The weights on the samples that amount to these weights on the whitened values."""
-        return self._to_sources(self._solve(whitened[None], "T"))["reading"][0]
 
     def learn(self, residual_w: Floats, basis: Floats) -> None:
         """One step towards the most likely strengths, given the fit's orthonormal basis.
@@ -94,18 +91,17 @@ class Noise:
 
     def _find_bursts(self, excess_w: Floats) -> None:
         """Other jobs on the board only ever add power. Trust the samples that they touch less."""
-        smooth_w = np.convolve(
-            np.where(self._is_edge, np.median(excess_w), excess_w), [1 / 3] * 3, "same"
-        )
-        smooth_w -= np.median(smooth_w)
+        excess_w = np.where(self._is_edge, 0, excess_w - _middle(excess_w))
+        smooth_w = np.convolve(excess_w, [1 / 3] * 3, "same")
         self._burst_w2 = np.zeros(len(excess_w))
-        parts = [smooth_w[~self._is_edge & (self._is_loaded == state)] for state in (False, True)]
-        if min(map(len, parts)) < 10:
+        idle, loaded = (~self._is_edge & (self._is_loaded == state) for state in (False, True))
+        if min(idle.sum(), loaded.sum()) < 10:
             return
-        idle_w, loaded_w = (max(spread(part), self.step_w / 2) for part in parts)
-        if loaded_w > RESTLESS_RATIO * idle_w:
+        least_w = self.step_w / 2
+        if usual_rms(smooth_w, loaded) > RESTLESS_RATIO * max(usual_rms(smooth_w, idle), least_w):
             return  # The unrest is the model's own, and its energy counts.
-        over_w2 = np.maximum(smooth_w, 0) ** 2 - (_BURST_THRESHOLD * (idle_w + loaded_w) / 2) ** 2
+        threshold_w = _BURST_THRESHOLD * max(_spread(smooth_w[~self._is_edge]), least_w)
+        over_w2 = np.maximum(smooth_w, 0) ** 2 - threshold_w**2
         self._burst_w2 = _BURST_GAIN * np.convolve(np.maximum(over_w2, 0), [0.5, 1, 0.5], "same")
 
     def _variance(self, *sources: str) -> Floats:
@@ -132,7 +128,9 @@ class Noise:
 
     def _to_sources(self, rows: Floats) -> dict[str, Floats]:
         """Weights on the differences, as weights on the noise where each source enters."""
-        board = -np.diff(rows, prepend=0, append=0)
+        board = np.zeros((len(rows), rows.shape[1] + 1))
+        board[:, 1:] = rows
+        board[:, :-1] -= rows
         reading = np.zeros((len(rows), board.shape[1] + 1))
         reading[:, 1:] = board
         reading[:, :-1] -= self._rho * board
@@ -140,9 +138,21 @@ class Noise:
         return dict(zip(_SOURCES, (reading, reading, board, board, board, rows), strict=True))
 
 
-def spread(values: Floats) -> float:
+def usual_rms(values: Floats, is_wanted: Mask) -> float:
+    """The RMS in a typical stretch of wanted values: it shows what recurs, not what is rare."""
+    stretch = np.cumsum(~is_wanted)[is_wanted]
+    sizes, squares = np.bincount(stretch), np.bincount(stretch, values[is_wanted] ** 2)
+    return float(np.sqrt(_middle(squares[sizes > 0] / sizes[sizes > 0])))
+
+
+def _spread(values: Floats) -> float:
     """A standard deviation that outliers do not move."""
-    return float(1.4826 * np.median(np.abs(values - np.median(values))))
+    return 1.4826 * _middle(np.abs(values - _middle(values)))
+
+
+def _middle(values: Floats) -> float:
+    """The upper median, at a tenth of what `np.median` costs on short traces."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def _sensor_step_w(power_w: Floats) -> float:
@@ -151,10 +161,8 @@ def _sensor_step_w(power_w: Floats) -> float:
     changes = changes[changes > 1e-3 * np.ptp(power_w)]
     if len(changes) < 10:
         return 0.0
-    levels = np.unique(power_w)
-    gaps = np.diff(levels)
     for step_w in np.quantile(changes, [0.05, 0.25, 0.5], method="nearest"):
         is_lattice = np.mean(np.cos(2 * np.pi * changes / step_w)) > 0.8
-        if is_lattice and step_w < np.ptp(power_w) / 2 and gaps.max() > step_w / 2:
+        if is_lattice and step_w < np.ptp(power_w) / 2:
             return float(step_w)
     return 0.0

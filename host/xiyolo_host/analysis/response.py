@@ -1,7 +1,8 @@
-"""How a sensor smears the load: a delay, then a first-order lag or a moving mean."""
+"""How a sensor smears the load: a delay, then a first-order lag, a moving mean, or both."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,56 +10,87 @@ import numpy as np
 from xiyolo_host.analysis.load import Load
 from xiyolo_host.analysis.trace import Floats
 
-KINDS = ("lag", "mean")
-# Standard deviations of (delay_s, width_s): for any sensor, and from run to run of one sensor.
-_ANY_SENSOR_S = np.array([0.5, 1.5])
-_BETWEEN_RUNS_S = np.array([0.04, 0.01])
+PARAMETERS = {
+    "lag": ("delay_s", "tau_s"),
+    "mean": ("delay_s", "window_s"),
+    "mean+lag": ("delay_s", "window_s", "tau_s"),
+}
+# Of the delay and then each width: what any sensor has, with its standard deviation, and how much
+# one sensor's moves between runs.
+_ANY_SENSOR_S = np.array([0.05, 0.5, 0.1])
+_ANY_SENSOR_SPREAD_S = np.array([0.5, 1.5, 0.5])
+_BETWEEN_RUNS_S = np.array([0.04, 0.01, 0.01])
 _MOST_CERTAIN = 0.99
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """A belief about a sensor. Its width is the lag's time constant, or the mean's window."""
+    """A belief about a sensor."""
 
     kind: str
-    delay_s: float
-    width_s: float
+    values_s: Floats
+    """In the order of the kind's `PARAMETERS`."""
     covariance_s2: Floats
     probability: float
     """That the sensor is of this kind."""
 
     @classmethod
+    def vague(cls, kind: str, probability: float) -> "Response":
+        count = len(PARAMETERS[kind])
+        covariance_s2 = np.diag(_ANY_SENSOR_SPREAD_S[:count] ** 2)
+        return cls(kind, _ANY_SENSOR_S[:count], covariance_s2, probability)
+
+    @classmethod
     def priors(cls, known: Mapping[str, Any] | None) -> list["Response"]:
         """What to expect before seeing the trace. Doubt remains, as a sensor can be changed."""
         remembered = cls._remembered(known) if known else None
-        doubt = (1 - remembered.probability if remembered else 1) / len(KINDS)
-        vague = [cls(kind, 0.05, 0.5, np.diag(_ANY_SENSOR_S**2), doubt) for kind in KINDS]
+        doubt = 1 - remembered.probability if remembered else 1
+        vague = [cls.vague(kind, doubt / 2) for kind in ("lag", "mean")]
         return [remembered, *vague] if remembered else vague
 
     @classmethod
     def _remembered(cls, known: Mapping[str, Any]) -> "Response | None":
         """A damaged memory only costs time, so it is passed over."""
         try:
-            values = [float(known[name]) for name in ("delay_s", "width_s", "probability")]
-            covariance = np.reshape(known["covariance_s2"], (2, 2)) + np.diag(_BETWEEN_RUNS_S**2)
-            is_sound = np.linalg.eigvalsh(covariance).min() > 0 and known["kind"] in KINDS
+            values_s = np.array([float(known[name]) for name in PARAMETERS[known["kind"]]])
+            count, probability = len(values_s), min(float(known["probability"]), _MOST_CERTAIN)
+            drift_s2 = np.diag(_BETWEEN_RUNS_S[:count] ** 2)
+            covariance_s2 = np.reshape(known["covariance_s2"], (count, count)) + drift_s2
+            positives = [*np.linalg.eigvalsh(covariance_s2), *values_s[1:], probability]
         except (KeyError, TypeError, ValueError):
             return None
-        delay_s, width_s, probability = values
-        if not (is_sound and np.isfinite(values).all() and width_s > 0 and probability > 0):
-            return None
-        return cls(known["kind"], delay_s, width_s, covariance, min(probability, _MOST_CERTAIN))
+        is_sound = np.isfinite([*values_s, *positives]).all() and min(positives) > 0
+        return cls(known["kind"], values_s, covariance_s2, probability) if is_sound else None
+
+    @property
+    def delay_s(self) -> float:
+        return float(self.values_s[0])
 
     @property
     def memory_s(self) -> float:
         """The mean age of the power in a reading, the delay aside."""
-        return self.width_s if self.kind == "lag" else self.width_s / 2
+        return self._named.get("tau_s", 0) + self._named.get("window_s", 0) / 2
+
+    @property
+    def _named(self) -> dict[str, float]:
+        return dict(zip(PARAMETERS[self.kind], self.values_s.tolist(), strict=True))
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """Turns a departure from these values into standard deviations."""
+        return np.linalg.inv(np.linalg.cholesky(self.covariance_s2))
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"covariance_s2": self.covariance_s2.tolist()}
+        certainty = {"covariance_s2": self.covariance_s2.tolist(), "probability": self.probability}
+        return {"kind": self.kind, **self._named, **certainty}
 
 
-def shown(load: Load, time_s: Floats, kind: str, delay_s: float | Floats, width_s: float) -> Floats:
-    """What such a sensor reads of a load of 1 W."""
-    smear = load.lagged if kind == "lag" else load.moving_mean
-    return smear(time_s - delay_s, width_s)
+def shown(load: Load, time_s: Floats, kind: str, widths_s: Floats) -> Floats:
+    """What a sensor with no delay reads of a load of 1 W."""
+    if kind == "lag":
+        return load.lagged(time_s, widths_s[0])
+    ends_s = np.array([time_s, time_s - widths_s[0]])
+    energy_j = load.busy_s(ends_s)
+    if kind == "mean+lag":
+        energy_j -= widths_s[1] * load.lagged(ends_s, widths_s[1])
+    return (energy_j[0] - energy_j[1]) / widths_s[0]
