@@ -30,7 +30,7 @@ def replay(
     marks = options.marks_files
     if len(marks) not in (0, 1, len(names)):
         raise UsageError(
-            f"Give --marks once, or once for each of the {len(names)} files, not {len(marks)} times."
+            f"Give --marks once, or once for each of {len(names)} files, not {len(marks)} times."
         )
     results = []
     for index, name in enumerate(names):
@@ -75,13 +75,15 @@ def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
     marks = [path for path in files if path.name.lower() == _FOLDER_MARKS]
     if marks and not options.marks_files:
         options = replace(options, marks=marks[0])
-    results = [
-        result
+    found = {
+        path: _replay_one(str(path), options, in_folder=True)
         for path in ending_in(*_LOG_SUFFIXES)
-        for result in _replay_one(str(path), options, in_folder=True)
-    ]
+        if path not in marks
+    }
+    results = [result for of_file in found.values() for result in of_file]
     if not results:
-        raise XiyoloError(
-            f"{folder} holds no run files or power logs. Subfolders are not searched."
-        )
+        raise XiyoloError(f"{folder} holds no run files or power logs. Subfolders are not read.")
+    if others := [path.name for path, of_file in found.items() if not of_file]:
+        passed_over = f"No power readings were found in {', '.join(others)}."
+        results[0] = replace(results[0], warnings=(*results[0].warnings, passed_over))
     return results

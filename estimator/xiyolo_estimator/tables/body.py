@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables.cells import MISSING, is_missing
+from xiyolo_estimator.tables.cells import MISSING, is_ambiguous, is_missing, is_value
 from xiyolo_estimator.tables.layout import Column, Layout
 from xiyolo_estimator.tables.source import read_whole_lines
 from xiyolo_estimator.tables.tail import without_cut_off_line, without_summary
@@ -58,9 +58,9 @@ def _start_parsing(
     layout: Layout, kinds: Mapping[Column, Kind], is_log: bool
 ) -> Iterator[Future[Rows]]:
     def parse(lines: bytes, span: range, is_last: bool) -> Rows:
+        lines = layout.dialect.tidy(lines)
         if is_last and is_log:
             lines = without_cut_off_line(lines, layout.dialect.separator)
-        lines = layout.dialect.tidy(lines)
         rows = None if is_last else _parse_regular(lines, span, layout, kinds)
         if rows and (is_log or len(rows.lines) == len(span)):
             return rows
@@ -133,11 +133,15 @@ def _parse_row_by_row(
     lines: bytes, span: range, layout: Layout, kinds: Mapping[Column, Kind], is_last: bool
 ) -> Rows:
     def is_data(cells: list[str]) -> bool:
-        if not any(cells) or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
+        if not "".join(cells).strip("-=:") or cells == layout.header:
             return False
-        return cells != layout.header
+        if cells[0].startswith(("#", "```")):  # a comment, unless it is a name such as `#1`
+            return cells[0][1:2].strip() != "" and any(map(is_value, cells[1:]))
+        return True
 
     numbered = [(span.start + n - 1, c) for n, c in layout.dialect.rows(lines) if is_data(c)]
+    if lines.count(b'"') % 2 and any("\n" in cell for _, cells in numbered for cell in cells):
+        raise csv.Error
     if is_last:
         numbered = without_summary(numbered, layout)
     width = max(layout.width, len(layout.columns))
@@ -151,11 +155,13 @@ def _parse_row_by_row(
             rows.values[column] = kind(np.array([text.encode() for text in texts], _BYTES))
             continue
         rows.values[column], unreadable = _convert(texts, column, kind)
-        rows.faults += [
-            (rows.lines[i], f"{texts[i][:40]!r} in column {column.name!r} is not a number")
-            for i in unreadable
-        ]
+        rows.faults += [(rows.lines[i], _fault_of(texts[i], column)) for i in unreadable]
     return rows
+
+
+def _fault_of(cell: str, column: Column) -> str:
+    fault = "has a comma that may mark decimals or thousands" if is_ambiguous(cell) else None
+    return f"{cell[:40]!r} in column {column.name!r} {fault or 'is not a number'}"
 
 
 def _convert(texts: list[str], column: Column, kind: Kind) -> tuple[Array, list[int]]:

@@ -12,7 +12,7 @@ MISSING = frozenset(
     {"", "-", "--", "na", "n/a", "[n/a]", "nan", "-nan", "null", "none", "inf", "-inf", "infinity"}
     | {"unknown", "unavailable", "[not supported]", "[unknown error]", "#n/a"}
 )
-_NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,' ]{0,60}(?:[eE][+-]?\d{1,3})?) ?([^\d\s]{0,12})")
+_NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,' ]{0,60}(?:[eE][+-]?\d{1,3})?)\s?([^\d\s]{0,12})")
 _GROUPED = {
     mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
@@ -39,6 +39,8 @@ class NumberStyle:
         if not (parts := split_number(cell)):
             return None
         digits, unit = parts
+        if self.decimal is None and is_ambiguous(digits):
+            return None
         if self.decimal and _GROUPED[self.decimal].fullmatch(digits):
             digits = re.sub(rf"[^-\d{self.decimal}]", "", digits)
         try:
@@ -65,6 +67,11 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
 
 
+def is_ambiguous(cell: str) -> bool:
+    """Whether the cell's comma could be a decimal mark or stand between thousands."""
+    return re.match(r"[+-]?[1-9]\d{0,2},\d{3}(?![\d.,])", cell) is not None
+
+
 def is_date(cell: str) -> bool:
     """Whether the cell starts like a date or a time of day."""
     cell = cell.strip()
@@ -77,7 +84,7 @@ def is_value(cell: str) -> bool:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that these cells prove. `1,234` and `1.234` prove nothing."""
-    marks = set()
+    marks: set[str] = set()
     for cell in cells:
         if (parts := split_number(cell)) and not is_date(cell):
             fitting = [

@@ -8,7 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xiyolo_estimator.tables.cells import is_date, split_number
+from xiyolo_estimator.tables.units import find_unit
+
 SEPARATORS = "\t;|, "
+_SPLIT_DECIMAL = re.compile(r"(-?\d+|.*\d:\d\d),\d+( ?[^\d\s.]+|[eE].\d+)?")
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Dialect:
     """A space stands for any run of spaces and tabs."""
     joints: tuple[tuple[int, str], ...] = ()
     """Separators that lie inside a cell, by their place in the line, with what they stand for:
-    a decimal comma between commas, or the space between a date and its time."""
+    a decimal comma between commas, or the space before a date's time or a number's unit."""
     separators_a_line: int = 0
 
     def tidy(self, lines: bytes) -> bytes:
@@ -52,3 +56,25 @@ class Dialect:
             codes[by_line[:, place]] = ord(character)
         codes[places[~regular]] = ord("_")  # so that no part of such a line passes for a number
         return codes.tobytes()
+
+
+def find_joints(separator: str, rows: list[list[str]]) -> tuple[tuple[int, str], ...]:
+    """The separators that lie inside a cell in all of these rows, unless that is in doubt."""
+
+    def joint_at(place: int) -> str | None:
+        before, after = rows[0][place : place + 2]
+        if separator == " " and is_date(before) and is_date(after):
+            return "T"
+        if separator == " " and split_number(before) and find_unit(after):
+            return "\v"  # white space, but no separator
+        pairs = (f"{row[place]}{separator}{row[place + 1]}" for row in rows)
+        return "." if all(map(_SPLIT_DECIMAL.fullmatch, pairs)) else None
+
+    joints: dict[int, str] = {}
+    possible = [joint_at(place) for place in range(len(rows[0]) - 1)]
+    for place, character in reversed(list(enumerate(possible))):
+        if character and place + 1 not in joints:
+            joints[place] = character
+        elif character and not (place and possible[place - 1]) and not is_date(rows[0][place]):
+            return ()  # `20,773,196` is 20 and 773.196, or 20.773 and 196
+    return tuple(joints.items())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables import cells
-from xiyolo_estimator.tables.dialect import SEPARATORS, Dialect
+from xiyolo_estimator.tables.dialect import SEPARATORS, Dialect, find_joints
 from xiyolo_estimator.tables.source import read_head
 from xiyolo_estimator.tables.units import find_unit, unit_in_name
 
@@ -173,25 +173,18 @@ def _mend_split_cells(reading: _Reading, path: Path) -> tuple[Dialect, list[Row]
     separator, row = reading.dialect.separator, _usual_row(reading.body)
     named = len(_without_empty_end(reading.header or row))
     surplus = len(_without_empty_end(row)) - named
-    if surplus <= 0:
+    if surplus == 0 or (surplus < 0 and separator != " ") or not row:
         return reading.dialect, reading.body
     body = [other for other in reading.body if len(other) == len(row)]
-    joints: list[tuple[int, str]] = []
-    for place in range(len(row) - 1):
-        if joints and joints[-1][0] == place - 1:
-            continue
-        pairs = [f"{other[place]}{separator}{other[place + 1]}" for other in body[:100]]
-        if separator == " " and all(map(cells.is_date, row[place : place + 2])):
-            joints.append((place, "T"))
-        elif all(re.fullmatch(r"(-?\d+|.*\d:\d\d),\d+( ?[^\d\s.]+|[eE].\d+)?", p) for p in pairs):
-            joints.append((place, "."))
-    if len(joints) != surplus:
+    dialect = Dialect(
+        separator, find_joints(separator, body[: min(100, len(body) - 1) or 1]), len(row) - 1
+    )
+    if len(dialect.joints) != surplus:
         raise (NotATableError if separator == " " else XiyoloError)(
             f"{path} has {named} column names but {named + surplus} cells a row, so its columns "
-            "cannot be told apart. If it has decimal commas, save it with semicolons between "
-            "cells; otherwise give each column a name."
+            "cannot be told apart. Give each column one name, and if there are decimal commas, "
+            "save it with semicolons between cells."
         )
-    dialect = Dialect(separator, tuple(joints), len(row) - 1)
     lines = "\n".join(separator.join(other) for other in body).encode()
     return dialect, [other for _, other in dialect.rows(dialect.tidy(lines))]
 
@@ -209,6 +202,9 @@ def _columns(reading: _Reading, body: list[Row]) -> list[Column]:
     ]
     marks = [cells.decimal_marks(set(sample)) for sample in samples]
     marks_of_file = set().union(*marks)
+    if not marks_of_file and reading.dialect.separator == ";":
+        # Semicolons are chosen where the comma is the decimal mark.
+        marks_of_file = {"," for sample in samples if any(map(cells.is_ambiguous, sample))}
     columns = []
     for index, (name, sample) in enumerate(zip(names, samples, strict=True)):
         proven = marks[index] or marks_of_file

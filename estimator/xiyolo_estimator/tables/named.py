@@ -24,7 +24,7 @@ def read_columns(
     Names match whatever their case and punctuation. An `optional` column may be absent, and is
     then left out, or have empty cells, which are "" or NaN.
     """
-    kinds: dict[str, Kind] = dict.fromkeys(text, "text") | dict.fromkeys(numbers, "number")
+    kinds: dict[str, Kind] = {n: "text" if n in text else "number" for n in (*text, *numbers)}
     keys = {name_key(name) for name in kinds}
     layout = find_layout(Path(path), lambda row: len(keys & set(map(name_key, row))) > 1)
     found = {name: column for name in kinds if (column := find_column(layout, name))}

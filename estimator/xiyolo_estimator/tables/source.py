@@ -3,7 +3,9 @@
 import gzip
 import os
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
@@ -49,6 +51,7 @@ def read_head(path: Path, size: int) -> bytes:
 
 def read_whole_lines(path: Path, skip_bytes: int = 0) -> Iterator[tuple[bytes, bool]]:
     """Runs of whole lines, each with whether it is the last, which holds the file's whole tail."""
+    deque(islice(read_pieces(path), _ANY_RATIO_BYTES // _PIECE_BYTES + 1), 0)  # refuse a bomb first
     held = b""
     for piece in read_pieces(path):
         held, skip_bytes = held + piece[skip_bytes:], max(0, skip_bytes - len(piece))

@@ -6,6 +6,7 @@ from xiyolo_estimator.tables.cells import is_missing, is_value
 from xiyolo_estimator.tables.layout import Layout
 
 _MAX_SUMMARY_ROWS = 60
+_ROWS_TO_JUDGE_BY = 5
 _SUMMARY_LABEL = re.compile(
     r"\W*((grand |sub)?totals?|sum|summary|statistics|mean|average|avg|median|min(imum)?"
     r"|max(imum)?|std ?dev|count)( [^\W\d_]+)*\W*",
@@ -32,12 +33,12 @@ def without_summary(
     end = len(rows)
     data_below = 0
     for index in range(len(rows) - 1, max(0, len(rows) - _MAX_SUMMARY_ROWS), -1):
-        cells = rows[index][1]
-        if is_label(cells) and (not data_below or not any(map(is_value, cells))):
+        line, cells = rows[index]
+        stands_apart = line > rows[index - 1][0] + 1 and is_remark(cells)
+        is_heading = (is_label(cells) or stands_apart) and not any(map(is_value, cells))
+        if is_heading or (not data_below and (is_label(cells) or is_remark(cells))):
             end, data_below = index, 0
-        elif is_remark(cells):
-            end = end if data_below else index
-        elif (data_below := data_below + 1) > 1:
+        elif not is_remark(cells) and (data_below := data_below + 1) > 1:
             break
     return rows[:end]
 
@@ -46,20 +47,13 @@ def without_cut_off_line(lines: bytes, separator: str) -> bytes:
     """Drop an unended last line that has fewer cells, or a shorter last cell, than those above."""
     *above, last = lines.rstrip(b"\0").splitlines()[-50:] or [b""]
     rows = [line.split(separator.encode()) for line in above if re.match(rb"\W*\d", line)]
-    if lines.endswith((b"\n", b"\r")) or not rows:
+    if lines.endswith((b"\n", b"\r")) or len(rows) < _ROWS_TO_JUDGE_BY:
         return lines
     cells = last.split(separator.encode())
-
-    def whole_digits(cell: bytes) -> int:
-        return len(re.split(rb"[.,]", cell.strip(b' "'))[0])
-
-    ending = cells[-1]
-    too_few = separator != " " and len(cells) < len(rows[-1])
-    too_short = len(ending) < min(len(row[-1]) for row in rows) and (
-        whole_digits(ending) < min(whole_digits(row[-1]) for row in rows)
-        or all(re.search(rb"[A-Za-z]", row[-1]) for row in rows)  # an exponent or a unit is lost
-        or not re.search(rb"[.,]", ending)
-    )
-    if too_few or too_short or last.count(b'"') % 2:
+    # A cut among the decimals does no harm. One before them, or in an exponent or unit, does.
+    has_letters = all(re.search(rb"[A-Za-z]", row[-1]) for row in rows)
+    is_short = len(cells[-1]) < min(len(row[-1]) for row in rows)
+    is_cut = is_short and (has_letters or not re.search(rb"[.,]", cells[-1]))
+    if is_cut or len(cells) < len(rows[-1]) or last.count(b'"') % 2:
         return lines[: lines.rfind(last)]
     return lines

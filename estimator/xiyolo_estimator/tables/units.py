@@ -75,14 +75,18 @@ def words_of(name: str) -> list[str]:
 
 
 def unit_in_name(name: str) -> Unit | None:
-    """The unit in a name's brackets, else the one that is its last word."""
+    """The unit in a name's brackets, else the last that is one of its words."""
     for bracketed in re.findall(r"[(\[]([^()\[\]]*)[)\]]", name):
         if unit := find_unit(bracketed):
             return unit
     words = words_of(name)
-    if not words or words[-1] in ("min", "h", "d"):  # `power_min` is a minimum, `in_h` a height
-        return None
-    return find_unit(words[-1])
+    for index, word in reversed(list(enumerate(words))):
+        # `power_min` is a minimum, `in_h` a height, and `phase_a_power` holds no amps.
+        if word in ("min", "h", "d") or not (unit := find_unit(word)):
+            continue
+        if len(word) > 1 or index == len(words) - 1 or unit.quantity in words[:index]:
+            return unit
+    return None
 
 
 def _plain(text: str) -> str:

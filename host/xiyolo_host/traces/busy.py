@@ -1,40 +1,60 @@
 """Finds when a model ran from the power alone."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.trace import Floats, Trace
 
-_MOST_BINS = 2000
+_MOST_BINS = 100_000
+_FEWEST_BINS = 40
 _LEAST_CONTRAST = 5
 """The step from idle to busy, in standard deviations of the idle power."""
+_NEARLY_AS_CLEAR = 0.03
 
 
-def find_busy_spans(trace: Trace) -> tuple[Floats, Floats] | None:
-    """The starts and ends of the spans of raised power, or None if it has no clear two levels."""
-    bins = min(len(trace.time_s) - 1, _MOST_BINS)
-    edges_s = np.linspace(trace.time_s[0], trace.time_s[-1], bins + 1)
-    means = Integral(trace).means(edges_s)
-    power_w = means.power_w
-    if bins < 4 or np.ptp(power_w) <= 1e-9 * np.abs(power_w).max():
+class _Split(NamedTuple):
+    start_s: Floats
+    end_s: Floats
+    clarity: float
+    """The share of the power's variance that its two levels explain."""
+
+
+def find_busy_spans(trace: Trace, *, most: int) -> tuple[Floats, Floats] | None:
+    """The starts and ends of the spans of raised power, or None if it has no clear two levels.
+
+    Averaging takes away a fast meter's noise but blurs short spans, so the finest averaging is
+    used that shows the two levels about as clearly as any.
+    """
+    integral = Integral(trace)
+    counts = [min(len(trace.time_s) - 1, _MOST_BINS)]
+    while counts[-1] >= 2 * _FEWEST_BINS:
+        counts.append(counts[-1] // 2)
+    edges = (np.linspace(trace.time_s[0], trace.time_s[-1], count + 1) for count in counts)
+    splits = [_split(integral.means(edges_s).power_w, edges_s) for edges_s in edges]
+    usable = [split for split in splits if split and len(split.start_s) <= most]
+    enough = max((split.clarity for split in usable), default=0) - _NEARLY_AS_CLEAR
+    return next(((s.start_s, s.end_s) for s in usable if s.clarity >= enough), None)
+
+
+def _split(power_w: Floats, edges_s: Floats) -> _Split | None:
+    if len(power_w) < 4 or np.ptp(power_w) <= 1e-6 * np.abs(power_w).max():
         return None
-    is_low = power_w <= _best_threshold_w(power_w)
-    idle_w, busy_w = np.median(power_w[is_low]), np.median(power_w[~is_low])
-    noise_w = 1.4826 * np.median(np.abs(power_w[is_low] - idle_w))
-    if busy_w - idle_w < _LEAST_CONTRAST * noise_w:
+    # Otsu's method: the cut that leaves the least variance within the two groups.
+    ordered = np.sort(power_w)
+    below = np.arange(1, len(ordered))
+    explained = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * (len(ordered) - below))
+    low, high = np.split(ordered, [np.argmax(explained) + 1])
+    noise_w = 1.4826 * np.median(np.abs(low - np.median(low)))
+    if len(high) < 3 or np.median(high) - np.median(low) < _LEAST_CONTRAST * noise_w:
         return None
+    # The outer quartiles, as a slow sensor spends much of its time between the two levels.
+    idle_w, busy_w = np.quantile(low, 0.25), np.quantile(high, 0.75)
     level = np.pad((power_w - idle_w) / (busy_w - idle_w), 1)
-    time_s = np.r_[edges_s[0], means.time_s, edges_s[-1]]
-    # A span is power above the half-way level, so that a lagging sensor shifts it but keeps its length.
+    time_s = np.r_[edges_s[0], (edges_s[1:] + edges_s[:-1]) / 2, edges_s[-1]]
+    # Cut half way up, a span is shifted by a sensor's lag but keeps its length.
     before = np.flatnonzero(np.diff(level > 0.5))
     share = (0.5 - level[before]) / (level[before + 1] - level[before])
     crossing_s = time_s[before] + share * (time_s[before + 1] - time_s[before])
-    return crossing_s[0::2], crossing_s[1::2]
-
-
-def _best_threshold_w(power_w: Floats) -> float:
-    """Otsu's threshold: the cut that leaves the least variance within the two groups."""
-    ordered = np.sort(power_w)
-    below = np.arange(1, len(ordered))
-    excess = np.cumsum(ordered - ordered.mean())[:-1]
-    return float(ordered[np.argmax(excess**2 / (below * (len(ordered) - below)))])
+    return _Split(crossing_s[0::2], crossing_s[1::2], explained.max() / ordered.var())

@@ -20,11 +20,11 @@ def _words(text: str) -> frozenset[str]:
 
 
 _NAMES = {
-    "time": _words("time timestamp t ts elapsed epoch unix uptime datetime date stamp clock zeit"),
+    "time": _words("time timestamp t ts elapsed epoch unix unixtime uptime datetime date stamp"),
     "power": _words("power pwr wattage p"),
+    "energy": _words("energy consumption"),
     "current": _words("current curr cur i"),
     "voltage": _words("voltage vbus vbat vbatt u"),
-    "energy": _words("energy consumption"),
 }
 _NOT_READINGS = _words(
     "min max minimum maximum peak std stdev stddev limit cap range default set setpoint target "
@@ -67,6 +67,11 @@ class Channel:
     @property
     def holds_dates(self) -> bool:
         return holds_dates(self.column)
+
+    def is_variant_of(self, other: "Channel") -> bool:
+        """As `power.draw.average` is of `power.draw`, or one reading in another unit."""
+        mine, theirs = ({word for word in c.words if not find_unit(word)} for c in (self, other))
+        return mine > theirs or (mine == theirs and self.unit != other.unit)
 
     def sample(self) -> Floats:
         """Its first values: numbers in its own unit, or dates in seconds."""
@@ -118,11 +123,8 @@ class Channels:
                 return False
             if channel.unit:
                 return channel.unit.quantity == quantity
-            words = channel.words
-            # `current_power` is a power, and `power_draw_time` a time.
-            others = list(_NAMES)[: list(_NAMES).index(quantity)] + ["energy"]
-            rivals = (words & _NAMES[other] for other in others if other != quantity)
-            return bool(words & _NAMES[quantity]) and not any(rivals)
+            # `current_power` is a power, and `current_time` a time.
+            return quantity == next((q for q in _NAMES if channel.words & _NAMES[q]), None)
 
         return list(filter(holds, self._usual)) or list(filter(holds, self._all))
 
@@ -135,11 +137,8 @@ class Channels:
             found = [c for c, count in zip(found, shared, strict=True) if count == max(shared)]
         for words in _OF_THE_WHOLE:
             found = [channel for channel in found if channel.words & words] or found
-        topics = [{word for word in c.words if not find_unit(word)} for c in found]
-        for channel, topic in zip(found, topics, strict=True):
-            # `power.draw` beside `power.draw.average`, or one reading in two units
-            if all(topic < other or (topic == other and c.unit != channel.unit)
-                   for c, other in zip(found, topics, strict=True) if c is not channel):  # fmt: skip
+        for channel in found:
+            if all(other is channel or other.is_variant_of(channel) for other in found):
                 return channel
         if not found:
             return None
@@ -155,19 +154,19 @@ class Channels:
         def is_time(channel: Channel) -> bool:
             if channel.holds_dates:
                 return True
-            if channel.unit and channel.unit.quantity != "time":
+            is_named = bool(channel.words & _NAMES["time"])
+            if not (channel.unit.quantity == "time" if channel.unit else is_named):
                 return False
-            named = channel.words & _NAMES["time"] or find_unit(channel.column.name)
-            readable = np.isfinite(channel.sample()).any()
-            return bool(named and readable and not channel.words & _NOT_READINGS)
+            steps = np.diff(channel.sample())
+            rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+            is_steady = min(rises, falls) <= max(rises, falls) / 3 and (is_named or rises > 0)
+            return bool(channel.column.sample and is_steady and not channel.words & _NOT_READINGS)
 
         def merit(channel: Channel) -> tuple[bool, bool, int, bool]:
             sample = channel.sample()
-            steps = np.diff(sample)
-            is_steady = min((steps > 0).sum(), (steps < 0).sum()) <= len(steps) / 5
             has_unit = bool(channel.holds_dates or channel.unit or unix_unit(sample))
             count = len(np.unique(sample))
-            return bool(is_steady and count > 1), has_unit, count, not channel.holds_dates
+            return count > 1, has_unit, count, not channel.holds_dates
 
         found = self.named("time") or list(filter(is_time, self._all))
         if not found:
@@ -183,9 +182,18 @@ class Channels:
         """The column that says which of several devices, taking turns, a row is about."""
         for channel in self._all:
             cells = channel.column.sample
-            if channel.words and channel.words <= _INSTANCES:
-                turns = sum(a != b for a, b in zip(cells, cells[1:], strict=False))
-                takes_turns = turns >= max(3, len(cells) / 20) and len(set(cells)) <= len(cells) / 2
-                if takes_turns or (self._options.instance is not None and len(set(cells)) == 1):
-                    return channel
+            if not cells or not channel.words or not channel.words <= _INSTANCES:
+                continue
+            if _come_in_turn(cells) or set(cells) == {str(self._options.instance)}:
+                return channel
         return None
+
+
+def _come_in_turn(cells: list[str]) -> bool:
+    """Whether a few values keep coming round, as ids do and a `gpu` column of loads does not."""
+    distinct = set(cells)
+    turn = min(2 * len(distinct) + 10, len(cells) // 2)
+    return len(distinct) > 1 and all(
+        set(cells[start : start + turn]) == distinct
+        for start in range(0, len(cells) - turn + 1, turn)
+    )

@@ -15,6 +15,10 @@ def is_per_row(values: Floats) -> bool:
     return bool(falls > 2 and falls > np.count_nonzero(steps) / 4)
 
 
+def count_ticks(values: Floats) -> int:
+    return int(np.count_nonzero(np.diff(values[np.isfinite(values)]) > 0))
+
+
 def unwrap(values: Floats, counter_range: float | None) -> tuple[Floats, int]:
     """The counter with its wraps undone, and their count. Falls that fit no range stay."""
     known = np.flatnonzero(np.isfinite(values))

@@ -24,6 +24,7 @@ _RECORD = re.compile(rb"\x00[\x00-\x0f].{6}[\xfd\xfe]", re.DOTALL)
 _FRAME = re.compile(
     rb"\xfe(?=.{4}[\x00\x01\x93])|\xfd(?=.[\x00\x01].{4}[\x00\x01\x93]\x00\x00)", re.DOTALL
 )
+_MOST_DAMAGED_BYTES = 500_000
 _UNKNOWN_MV = 65535
 _AUTOPILOT_NONE = 8
 _ARMED_BIT = 0x80
@@ -90,10 +91,30 @@ def _messages(content: bytes) -> Iterator[tuple[float, Any]]:
             yield int.from_bytes(content[start - 8 : start]) / 1e6, decoder.decode(frame)
 
 
+class _ULogBytes(io.BytesIO):
+    """Keeps pyulog from searching damaged bytes for ever.
+
+    It steps back by the length that a message claims, which at the file's end is more than it read.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self._size, self._steps_back = len(content), 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_CUR and offset < 0:
+            self._steps_back += 1
+            if self._steps_back > _MOST_DAMAGED_BYTES:
+                raise EOFError("no message found")
+            if self.tell() >= self._size:
+                return self.tell()
+        return super().seek(offset, whence)
+
+
 def read_ulog(path: Path, options: LogOptions) -> Log:
     import pyulog
 
-    content = io.BytesIO(b"".join(read_pieces(path, max_bytes=MAX_BYTES)))
+    content = _ULogBytes(b"".join(read_pieces(path, max_bytes=MAX_BYTES)))
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # it prints what it thinks of a file
             ulog = pyulog.ULog(content, ["battery_status", "actuator_armed", "vehicle_status"])

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.layout import Column, Layout, find_layout
 from xiyolo_estimator.tables.named import read_strictly
 from xiyolo_estimator.tables.units import words_of
+from xiyolo_host.analysis.preparation import mean_interval_s
 from xiyolo_host.analysis.trace import Blocks, Floats, Trace
 from xiyolo_host.traces.columns import holds_dates
 from xiyolo_host.traces.dates import DAY_S, read_date_cells, seconds_of
@@ -19,6 +21,7 @@ from xiyolo_host.traces.times import unix_unit
 
 _COUNTS = ("inferences", "count", "frames", "iterations", "images", "n")
 _ROUNDING_S = 1e-6
+_LONGEST_USUAL_INFERENCE_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,7 @@ class Marks:
     blocks: Blocks
     """On the clock of the log's traces."""
     description: str
-    latencies_s: Blocks | None = None
-    """The rows as they stood, where each is one inference."""
-    warning: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def share_out(start_s: Floats, end_s: Floats, inferences: float) -> Blocks:
@@ -41,56 +42,59 @@ def read_marks(path: Path, clock: Clock, options: LogOptions) -> Marks:
     start = _find(layout, ("start", "begin", "from"))
     end = _find(layout, ("end", "stop", "finish", "to"))
     last = end or _find(layout, ("duration", "latency"))
-    count = _find(layout, _COUNTS)
     if not start or not last or start is last:
         raise XiyoloError(
-            f"{path} needs the columns start_s, end_s and inferences (or start_s and end_s alone, "
-            f"with one row an inference). It has {layout.listing() if layout.header else 'no header'}."
+            f"{path} needs the columns start_s, end_s and inferences (or the first two, with one "
+            f"row an inference). It has {layout.listing() if layout.header else 'no header'}."
         )
-    columns = [start, last, *([count] if count and count not in (start, last) else [])]
+    count = _find(layout, _COUNTS)
+    columns = [start, last, count] if count and count not in (start, last) else [start, last]
     frame = read_strictly(layout, {c: "text" if holds_dates(c) else "number" for c in columns})
-    start_s = _seconds(path, frame[0].to_numpy(), start, clock) + options.offset_s
-    if end:
-        end_s = _seconds(path, frame[1].to_numpy(), end, clock) + options.offset_s
-    else:
-        end_s = start_s + _seconds(path, frame[1].to_numpy(), last, Clock())
-    counts = frame[2].to_numpy() if len(columns) == 3 else np.ones(len(frame))
-
-    def refuse(is_bad: Floats, fault: str) -> None:
-        if is_bad.any():
-            raise XiyoloError(f"{path}, line {frame.index[is_bad.argmax()]}: {fault}.")
-
-    refuse(~(np.abs(start_s) + np.abs(end_s) < 1e18), "the time cannot be read")
-    refuse(end_s <= start_s, "the end is not after the start")
-    refuse(
-        ~np.isin(counts, np.arange(1)) & ((counts < 1) | (counts % 1 != 0)),
-        "the inferences are not a count",
+    frame[0] = _seconds(path, frame[0].to_numpy(), start, clock)
+    frame[1] = _seconds(path, frame[1].to_numpy(), last, clock if end else Clock())
+    rows = pd.DataFrame(
+        {
+            "start_s": frame[0] + options.offset_s,
+            "end_s": frame[1] + (options.offset_s if end else frame[0] + options.offset_s),
+            "inferences": frame.get(2, 1.0),
+        }
     )
-    if not counts.any():
-        raise XiyoloError(f"{path} counts no inferences.")
-    order = np.flatnonzero(counts)[np.argsort(start_s[counts > 0])]
-    rows = Blocks(start_s[order], end_s[order], counts[order])
+    blocks = _checked(path, rows)
     description = f"marks {', '.join(repr(column.name) for column in columns)} of {path.name}"
-    if len(columns) == 3 and options.inferences not in (None, counts.sum()):
-        raise XiyoloError(f"{path} counts {counts.sum():.0f} inferences. Leave out --inferences.")
-    if len(columns) == 2 and options.inferences not in (None, len(rows)):
-        rows = share_out(rows.start_s, rows.end_s, options.inferences or 0)
-    elif np.all(rows.inferences == 1):
-        is_doubtful = len(columns) == 2 and np.median(end_s - start_s) >= 1
-        warning = (
-            f"{path.name} has no inferences column, so each row was taken as one inference. "
-            "If its rows are blocks, give their total with --inferences."
+    total = blocks.inferences.sum()
+    if len(columns) == 3:
+        if options.inferences not in (None, total):
+            raise XiyoloError(f"{path} counts {total:.0f} inferences. Leave out --inferences.")
+        return Marks(blocks, description)
+    if options.inferences and options.inferences != total:
+        return Marks(share_out(blocks.start_s, blocks.end_s, options.inferences), description)
+    if (
+        not options.inferences
+        and np.median(blocks.end_s - blocks.start_s) >= _LONGEST_USUAL_INFERENCE_S
+    ):
+        raise XiyoloError(
+            f"{path} has no inferences column, and its rows are long enough to be blocks. Add the "
+            f"column, or give the total with --inferences ({len(blocks)} if each row is one)."
         )
-        return Marks(
-            _join_runs(rows),
-            f"{description}, one row an inference",
-            rows,
-            warning if is_doubtful and not options.inferences else None,
-        )
-    overlaps = np.zeros(len(frame), bool)
-    overlaps[order[1:]] = rows.start_s[1:] < rows.end_s[:-1] - _ROUNDING_S
-    refuse(overlaps, "the block starts before another has ended")
-    return Marks(rows, description)
+    return Marks(blocks, f"{description}, one row an inference")
+
+
+def _checked(path: Path, rows: pd.DataFrame) -> Blocks:
+    """The rows in which the model ran, in time order. Single inferences may overlap."""
+
+    def refuse(is_bad: pd.Series, fault: str) -> None:
+        if is_bad.any():
+            raise XiyoloError(f"{path}, line {is_bad.idxmax()}: {fault}. Correct the line.")
+
+    refuse(~(rows.start_s.abs() + rows.end_s.abs() < 1e18), "the time cannot be read")
+    refuse(rows.end_s < rows.start_s, "the end is before the start")
+    refuse((rows.inferences < 0) | (rows.inferences % 1 != 0), "the inferences are not a count")
+    rows = rows[rows.inferences > 0].sort_values("start_s", kind="stable")
+    if not (rows.end_s > rows.start_s).any():
+        raise XiyoloError(f"{path} has no row with inferences that took any time.")
+    if (rows.inferences > 1).any():
+        refuse(rows.start_s < rows.end_s.shift() - _ROUNDING_S, "the block overlaps another")
+    return Blocks(*(rows[name].to_numpy() for name in rows))
 
 
 def _find(layout: Layout, names: Collection[str]) -> Column | None:
@@ -116,20 +120,14 @@ def _seconds(path: Path, cells: Floats, column: Column, clock: Clock) -> Floats:
     return seconds + (lead_s % DAY_S if min(first_s, clock.date_s) < DAY_S else lead_s)
 
 
-def _join_runs(rows: Blocks) -> Blocks:
-    """Inferences that follow each other at once form one block: the board never idled."""
-    reached_s = np.maximum.accumulate(rows.end_s)
-    pause_s = rows.start_s[1:] - reached_s[:-1]
-    firsts = np.append(0, np.flatnonzero(pause_s > np.median(rows.end_s - rows.start_s) / 4) + 1)
-    ends = np.append(firsts[1:], len(rows))
-    return Blocks(rows.start_s[firsts], reached_s[ends - 1], (ends - firsts).astype(float))
-
-
 def blocks_within(blocks: Blocks, trace: Trace) -> Blocks:
+    """The blocks that the trace covers, to within one sample at its ends."""
     first_s, last_s = trace.time_s[[0, -1]]
-    inside = (blocks.start_s >= first_s - _ROUNDING_S) & (blocks.end_s <= last_s + _ROUNDING_S)
-    start_s, end_s = (np.clip(s[inside], first_s, last_s) for s in (blocks.start_s, blocks.end_s))
-    return Blocks(start_s, end_s, blocks.inferences[inside])
+    slack_s = mean_interval_s(trace)
+    middle_s = (blocks.start_s + blocks.end_s) / 2
+    inside = (blocks.start_s >= first_s - slack_s) & (blocks.end_s <= last_s + slack_s)
+    inside &= (first_s <= middle_s) & (middle_s < last_s)
+    return Blocks(blocks.start_s[inside], blocks.end_s[inside], blocks.inferences[inside])
 
 
 def check_inside(path: Path, blocks: Blocks, traces: Sequence[Trace], clock: Clock) -> None:

@@ -15,7 +15,8 @@ from xiyolo_host.traces.log import NotALogError
 from xiyolo_host.traces.options import LogOptions
 
 _SUPPLY_V = (0.5, 450)  # narrower than a factor of 1000, so one unit at most fits
-_USUAL_POWER_W = (0.02, 3000)
+_USUAL_PEAK_W = (0.02, 3000)
+_ENOUGH_TICKS = 50
 
 
 @dataclass
@@ -58,18 +59,8 @@ class PowerColumns:
             power_w *= unit.size
         for other, other_unit in others:
             power_w += values[other] * other_unit.size
-        readings = Readings(power_w, f"power {' + '.join(parts)}")
-        peak_w = np.nanmax(np.abs(power_w[:: len(power_w) // 100_000 + 1]), initial=0)
-        too_low = 0 < peak_w < _USUAL_POWER_W[0] and unit.size < 1
-        if (
-            too_low or peak_w > _USUAL_POWER_W[1] * unit.size > 1000
-        ) and not self._options.power_unit:
-            readings.warnings.append(
-                f"Read in {unit.symbol}, as the file says, {column.name!r} peaks at {peak_w:.3g} W, "
-                "which is unlike any computer that runs a detector. If the file is mislabelled, "
-                f"pass --power-unit {'W' if too_low else 'mW'}."
-            )
-        return readings
+        doubts = [] if self._options.power_unit else _doubts_of_unit(column, unit, power_w)
+        return Readings(power_w, f"power {' + '.join(parts)}", warnings=doubts)
 
     def _find(self, layout: Layout) -> tuple[str, list[Channel]]:
         channels, options = self._channels, self._options
@@ -115,8 +106,8 @@ class PowerColumns:
         )
         if volts * amps * watts > 0 and not 0.01 < volts * amps / watts < 100:
             raise XiyoloError(
-                f"{self._path}: {power.name} starts near {watts:.3g} W, but its volts and amps give "
-                f"{volts * amps:.3g} W, so one unit is wrong. Give the real one with --power-unit."
+                f"{self._path}: {power.name} starts near {watts:.3g} W, but its volts and amps "
+                f"give {volts * amps:.3g} W. Give its real unit with --power-unit."
             )
 
     def _of_current(self, values: Mapping[Column, Floats], parts: list[str]) -> Readings:
@@ -140,7 +131,15 @@ class PowerColumns:
             values[known] = np.cumsum(values[known]) * unit.size
             return Readings(values, f"energy since the row before {column}")
         values, wraps = counter.unwrap(values, self._options.counter_range)
-        return Readings(values * unit.size, f"energy counter {column}", {"counter_wraps": wraps})
+        readings = Readings(
+            values * unit.size, f"energy counter {column}", {"counter_wraps": wraps}
+        )
+        if (ticks := counter.count_ticks(values)) < min(_ENOUGH_TICKS, len(values) / 2):
+            readings.warnings.append(
+                f"The counter {column} moves only {ticks} times, so the energy may be off by one "
+                "of its steps. Record for longer, or name another column with --power-column."
+            )
+        return readings
 
 
 def supply_details(voltage_v: Floats, current_a: Floats) -> dict[str, float]:
@@ -151,6 +150,20 @@ def supply_details(voltage_v: Floats, current_a: Floats) -> dict[str, float]:
         for name, values in named.items()
         if (known := np.isfinite(values)).any()
     }
+
+
+def _doubts_of_unit(column: Column, unit: Unit, power_w: Floats) -> list[str]:
+    peak_w = np.fmax.reduce(np.abs(power_w[:: len(power_w) // 100_000 + 1]), initial=0)
+    if unit.symbol == "mW" and 0 < peak_w < _USUAL_PEAK_W[0]:
+        other = "W"
+    elif unit.symbol == "W" and peak_w > _USUAL_PEAK_W[1]:
+        other = "mW"
+    else:
+        return []
+    return [
+        f"Read in {unit.symbol}, as the file says, {column.name!r} peaks at {peak_w:.3g} W, "
+        f"unlike a computer that runs a detector. If it is mislabelled, pass --power-unit {other}."
+    ]
 
 
 def _level(channel: Channel) -> float:

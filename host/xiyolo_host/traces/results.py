@@ -7,7 +7,7 @@ import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.summary import summarise
-from xiyolo_host.analysis.trace import Blocks, Trace
+from xiyolo_host.analysis.trace import Trace
 from xiyolo_host.conditions import Conditions
 from xiyolo_host.results import Result
 from xiyolo_host.traces.busy import find_busy_spans
@@ -31,30 +31,34 @@ def results_of_log(name: str, options: LogOptions) -> list[Result]:
             raise XiyoloError(f"{path} has no --segment {options.segment}, only {len(segments)}.")
         segments = [segments[options.segment - 1]]
     marks = _marks(path, log, segments, options)
-    warnings = [*log.warnings, *cut_warnings, *filter(None, [marks and marks.warning])]
+    warnings = (*log.warnings, *cut_warnings, *(marks.warnings if marks else ()))
+    source = f"{log.source}; {marks.description}" if marks and marks.description else log.source
     results = []
     for segment in segments:
-        trace = segment.trace
-        result = summarise(
-            name, trace, blocks_within(marks.blocks, trace) or None if marks else None
-        )
-        if marks and marks.latencies_s and result.inferences:
-            result = _with_latencies(result, blocks_within(marks.latencies_s, trace))
-        where = {
-            "samples": len(trace.time_s),
-            "start_s": float(trace.time_s[0] + log.clock.origin_s),
-        }
+        result = _summarise(name, segment.trace, marks)
+        start_s = float(segment.trace.time_s[0] + log.clock.origin_s)
+        where = {"samples": len(segment.trace.time_s), "start_s": start_s}
         results.append(
             replace(
                 result,
                 segment=segment.label,
-                source="; ".join(filter(None, [log.source, marks and marks.description])),
+                source=source,
                 conditions=Conditions(sensor=log.sensor, gain=gain),
                 details=result.details | where | log.details,
-                warnings=(*(() if results else warnings), *result.warnings),
+                warnings=(*warnings, *result.warnings),
             )
         )
+        warnings = ()  # the log's own are said once
     return results
+
+
+def _summarise(name: str, trace: Trace, marks: Marks | None) -> Result:
+    blocks = blocks_within(marks.blocks, trace) if marks else None
+    result = summarise(name, trace, blocks or None)
+    if not blocks or len(blocks) == 1 or np.any(blocks.inferences != 1):
+        return result
+    p50, p90, p99 = np.percentile(1000 * (blocks.end_s - blocks.start_s), [50, 90, 99]).tolist()
+    return replace(result, latency_p50_ms=p50, latency_p90_ms=p90, latency_p99_ms=p99)
 
 
 def _marks(path: Path, log: Log, segments: list[Segment], options: LogOptions) -> Marks | None:
@@ -76,25 +80,13 @@ def _marks(path: Path, log: Log, segments: list[Segment], options: LogOptions) -
 
 
 def _marks_from_power(trace: Trace, inferences: int) -> Marks:
-    if spans := find_busy_spans(trace):
+    if spans := find_busy_spans(trace, most=inferences):
         return Marks(
-            share_out(*spans, inferences), f"{len(spans[0])} busy spans found in the power"
+            share_out(*spans, inferences), f"busy spans found in the power: {len(spans[0])}"
         )
-    return Marks(
-        share_out(trace.time_s[:1], trace.time_s[-1:], inferences),
-        "the whole log taken as busy",
-        warning="The power shows no clear idle and busy levels, so the inferences were spread "
-        "over the whole log. Give --marks to say when they ran.",
+    warning = (
+        "The power shows no clear idle and busy levels, so the inferences were spread over the "
+        "whole log. Give --marks to say when they ran."
     )
-
-
-def _with_latencies(result: Result, rows: Blocks) -> Result:
-    latency_ms = 1000 * (rows.end_s - rows.start_s)
-    p50, p90, p99 = np.percentile(latency_ms, [50, 90, 99]).tolist()
-    return replace(
-        result,
-        latency_ms=float(latency_ms.mean()),
-        latency_p50_ms=p50,
-        latency_p90_ms=p90,
-        latency_p99_ms=p99,
-    )
+    whole = share_out(trace.time_s[:1], trace.time_s[-1:], inferences)
+    return Marks(whole, "the whole log taken as busy", (warning,))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -125,7 +125,7 @@ def _labelled(traces: list[Trace], arming: list[tuple[float, bool]]) -> list[Seg
     for trace in traces:
         first_s, last_s = trace.time_s[[0, -1]]
         edges_s = np.unique([first_s, last_s, *np.clip(change_s, first_s, last_s)])
-        for start_s, end_s in zip(edges_s, edges_s[1:], strict=False):
+        for start_s, end_s in pairwise(edges_s):
             is_armed = changes[np.searchsorted(change_s, start_s, side="right")][1]
             state = "armed" if is_armed else "disarmed"
             seen[state] += 1

@@ -17,6 +17,7 @@ from xiyolo_host.traces.spacing import rows_a_turn
 from xiyolo_host.traces.times import Times, times_at_interval, times_of_dates, times_of_numbers
 
 _MAX_INSTANCES = 64
+_INSTANCE_FLAGS = "--instance (or --gpu, --battery)"
 
 
 def read_table(path: Path, options: LogOptions) -> Log:
@@ -34,14 +35,12 @@ def read_table(path: Path, options: LogOptions) -> Log:
     kinds |= {c.column: read_date_cells if c.holds_dates else "number" for c in time}
     if len(kinds) < len(power.units) + len(time):
         raise XiyoloError(f"{path}: one column cannot be both the time and the {power.quantity}.")
-    if instance and instance.column not in kinds:
-        kinds[instance.column] = "text"
-    values, warnings = _read_values(layout, kinds)
-
-    names = values.pop(instance.column) if instance and kinds[instance.column] == "text" else None
-    if names is not None:
-        is_gpu = any("draw" in column.name.lower() for column in kinds) or "gpu" in instance.words
-        values, chosen = _of_one_instance(path, values, names, is_gpu, options)
+    instance = instance if instance and instance.column not in kinds else None
+    values, warnings = _read_values(
+        layout, kinds | {instance.column: "text"} if instance else kinds
+    )
+    if instance:
+        values, chosen = _of_one_instance(path, values, instance, options)
     times = _times(path, time, values, options)
     readings = power.readings(values)
     log = Log(
@@ -54,7 +53,7 @@ def read_table(path: Path, options: LogOptions) -> Log:
         details=readings.details,
         warnings=[*warnings, *filter(None, [times.warning]), *readings.warnings],
     )
-    if instance and names is not None:
+    if instance:
         log.source += f", where {instance.name} is {chosen}"
     else:
         _take_one_of_unnamed_devices(path, log, options)
@@ -95,13 +94,14 @@ def _times(
 
 
 def _of_one_instance(
-    path: Path, values: dict[Column, Array], names: Array, is_gpu: bool, options: LogOptions
+    path: Path, values: dict[Column, Array], instance: Channel, options: LogOptions
 ) -> tuple[dict[Column, Array], str]:
+    names = values.pop(instance.column)
     found = set(names) - {""}
     if len(found) > _MAX_INSTANCES:
         raise XiyoloError(f"{path} holds more devices than the limit of {_MAX_INSTANCES}.")
-    plural, flag = ("GPUs", "--gpu") if is_gpu else ("devices", "--instance")
-    chosen = choose_instance(path, found, options.instance, plural, flag)
+    plural = f"devices in {instance.name}"
+    chosen = choose_instance(path, found, options.instance, plural, _INSTANCE_FLAGS)
     rows = names == chosen
     return {column: cells[rows] for column, cells in values.items()}, chosen
 
@@ -114,7 +114,7 @@ def _take_one_of_unnamed_devices(path: Path, log: Log, options: LogOptions) -> N
         change = [np.nansum(np.abs(head[lag:] - head[:-lag])) for lag in (1, count)]
         count = count if change[1] < change[0] / 2 else 1
     found = [str(place) for place in range(count)]
-    place = int(choose_instance(path, found, options.instance, "devices, a row each", "--instance"))
+    place = int(choose_instance(path, found, options.instance, "devices in turn", _INSTANCE_FLAGS))
     if count > 1:
         log.time_s, log.readings = log.time_s[place::count], log.readings[place::count]
         log.source += f", row {place + 1} of every {count}"

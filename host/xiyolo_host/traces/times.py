@@ -42,7 +42,7 @@ def times_at_interval(path: Path, count: int, options: LogOptions) -> Times:
         raise XiyoloError(
             f"{path} has no time stamps. Give the time between samples, such as --interval 250ms."
         )
-    seconds = np.arange(count) * options.interval_s
+    seconds = np.arange(count, dtype=np.float64) * options.interval_s
     return Times(seconds, Clock(), f"a sample every {options.interval_s:g} s (--interval)")
 
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,8 +13,11 @@ if TYPE_CHECKING:
 @click.command("replay")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @log_options
+@options.csv_file
 @options.as_json
-def command(files: tuple[str, ...], log_options: "LogOptions", as_json: bool) -> None:
+def command(
+    files: tuple[str, ...], log_options: "LogOptions", csv_file: Path | None, as_json: bool
+) -> None:
     """Analyse run files, or other tools' power logs.
 
     A FILE is a run file, a table (time with power, volts and amps, or an energy counter),
@@ -27,4 +31,4 @@ def command(files: tuple[str, ...], log_options: "LogOptions", as_json: bool) ->
     from xiyolo_host.cli.results_table import print_results
     from xiyolo_host.replay import replay
 
-    print_results(replay(files, log_options), as_json)
+    print_results(replay(files, log_options), as_json, csv_file)
