@@ -10,8 +10,8 @@ from xiyolo_estimator.op_table import Op, OpTable
 from xiyolo_estimator.samples import Sample
 from xiyolo_estimator.tables import read_columns
 
-_WHERE_THEY_APPLY = ("kernel", "stride", "groups")
-_COUNTS = (*_WHERE_THEY_APPLY, "in_channels", "in_elements", "weights", "macs")
+_OF_CONVOLUTIONS = ("kernel", "stride", "groups", "weights", "macs")
+_COUNTS = (*_OF_CONVOLUTIONS, "in_channels", "in_elements")
 _EXTRAS = ("latency_ms", "net_mj_low", "net_mj_high")
 _SHAPE = re.compile(
     r"[\[(]?\d{1,12}(\s*[x\N{MULTIPLICATION SIGN}*,;]\s*\d{1,12}){0,7},?[])]?", re.I
@@ -25,22 +25,26 @@ def read_op_tables(path: str | Path) -> dict[str, OpTable]:
         path,
         text=["model", "op", "out_shape", "stage"],
         numbers=_COUNTS,
-        optional=["stage", *_WHERE_THEY_APPLY],
+        optional=["stage", *_OF_CONVOLUTIONS],
     )
+    names = frame["op"].str.lower()
     counts = frame.reindex(columns=_COUNTS).fillna(0)
     bad = (counts < 0) | (counts > _LARGEST_COUNT) | (counts % 1 != 0)
-    bad["kernel"] |= (frame["op"].str.lower() == "conv") & (counts["kernel"] == 0)
+    for name in _OF_CONVOLUTIONS:
+        bad[name] |= (names == "conv") & (counts[name] == 0)
     if bad.any(axis=None):
         line = bad.any(axis="columns").idxmax()
         name = bad.loc[line].idxmax()
         raise XiyoloError(f"{path}, line {line}: {name!r} is missing or is not a count.")
+    if not counts["macs"].any():
+        raise XiyoloError(f"{path} has no 'macs' in any row. Add each op's multiply-accumulates.")
     shapes = {}
     for line, text in frame["out_shape"].drop_duplicates().items():
         if not _SHAPE.fullmatch(text):
             raise XiyoloError(f"{path}, line {line}: {text!r} is not a shape like 1x16x160x160.")
         shapes[text] = tuple(map(int, re.findall(r"\d+", text)))
     columns = counts.astype("int64").assign(
-        op=frame["op"].str.lower(),
+        op=names,
         out_shape=frame["out_shape"].map(shapes.get),
         producers=None,
         stage=frame.get("stage", ""),

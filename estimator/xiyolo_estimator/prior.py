@@ -14,24 +14,24 @@ from xiyolo_estimator.features import COSTS, KINDS, SHAPE, STATES, Floats
 TERMS = (*(f"{kind}: {cost}" for kind in KINDS for cost in COSTS), "overhead")
 
 _SHARE_OF_COST = {
-    "macs": 0.3,
-    "elements": 0.25,
-    "weights": 0.04,
-    "count": 0.28,
-    "reduction": 0.04,
-    "padding to 16": 0.025,
-    "padding to 64": 0.025,
+    "macs": 0.26,
+    "elements": 0.35,
+    "weights": 0.035,
+    "count": 0.24,
+    "reduction": 0.035,
+    "padding to 16": 0.02,
+    "padding to 64": 0.02,
 }
 _OVERHEAD_SHARE = 0.04
 _DEPTHWISE_MAC_FACTOR = 5.0
 
 # Standard deviations of a log rate's parts: shared by all, by a cost, by a kind, and its own.
-_SCALE_SD, _COST_SD, _KIND_SD, _OWN_SD, _OVERHEAD_SD = 5.0, 1.0, 0.5, 0.5, 2.0
+_SCALE_SD, _COST_SD, _KIND_SD, _OWN_SD, _OVERHEAD_SD = 5.0, 1.4, 0.5, 0.5, 2.0
 _TRUST_IN_SOURCES = 0.7
 _SD_LEFT_BY_SOURCES = 0.7
 
 # How far apart two networks are before their corrections part: in log size, and in shares.
-_SIZE_LENGTH, _SHARE_LENGTH = 2.0, 0.45
+_SIZE_LENGTH, _SHARE_LENGTH = 1.2, 0.45
 
 _OF_COST = np.eye(len(COSTS) + 1)[[*range(len(COSTS))] * len(KINDS) + [-1]]
 OF_KIND = np.eye(len(KINDS) + 1)[[*np.repeat(range(len(KINDS)), len(COSTS)), -1]]
@@ -57,17 +57,19 @@ class Prior:
 
     @classmethod
     def around(cls, features: Floats, sources: Sequence[Floats] = ()) -> "Prior":
-        """Rates that split the mean of these networks' costs in the usual shares.
+        """Rates that split the cost of a network amid these in the usual shares.
 
         `sources` are other devices' log rates. They draw the mean towards them, and widen the
         prior in the directions in which devices have been seen to differ.
         """
         rates = np.ones(len(TERMS))
         rates[TERMS.index("conv depthwise: macs")] = _DEPTHWISE_MAC_FACTOR
-        totals = (terms_of(features).mean(axis=0) * rates) @ _OF_COST
+        totals = np.maximum((terms_of(features) * rates) @ _OF_COST, 1)
+        # The middle of their range, as a mean would follow a crowd of large networks.
+        middle = np.sqrt(totals.min(axis=0) * totals.max(axis=0))
         shares = np.array([*(_SHARE_OF_COST[cost] for cost in COSTS), _OVERHEAD_SHARE])
+        per_unit = shares / middle
         # Padding is counted in MACs, so where there is little it must not come out dearer.
-        per_unit = shares / np.maximum(totals, 1)
         for cost in ("padding to 16", "padding to 64"):
             per_unit[COSTS.index(cost)] = min(per_unit[[COSTS.index(cost), COSTS.index("macs")]])
         log_rates = np.log(rates * (_OF_COST @ per_unit))

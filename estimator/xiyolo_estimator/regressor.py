@@ -50,6 +50,8 @@ class CostRegressor:
             )
         if costs.shape != (len(features),) or not np.all(np.isfinite(costs) & (costs > 0)):
             raise XiyoloError("Each sample needs one finite cost above zero.")
+        if not (np.isfinite(relative_sd).all() and np.isfinite(self.sources).all()):
+            raise XiyoloError("The samples' errors and the sources' rates must be finite.")
         self.prior_ = Prior.around(features, self.sources)
         self.positions_ = self.prior_.positions(features)
         samples = (

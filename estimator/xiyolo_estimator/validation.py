@@ -89,8 +89,8 @@ def cautions(estimator: Estimator, held_out: HeldOut | None) -> Iterator[str]:
         ratio = np.median(_measured_over(estimator, source.energy))
         if (gap := max(ratio, 1 / ratio)) > _UNIT_GAP:
             yield (
-                f"Energies on {name} are about {gap:,.0f} times {'lower' if ratio > 1 else 'higher'}"
-                " than the target's. Check that both are in mJ: predictions take the target's unit."
+                f"Energies on {name} and on the target differ about {gap:,.0f} times. Check that "
+                "both are in mJ: predictions take the target's unit."
             )
 
 

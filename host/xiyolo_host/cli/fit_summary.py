@@ -1,12 +1,13 @@
 """What `fit` and `calibrate` print."""
 
 from xiyolo_host.cli import console
+from xiyolo_host.cli.results_table import printable
 from xiyolo_host.estimation.fitting import Fit
 
 
 def print_fit(fit: Fit, as_json: bool) -> None:
     for warning in fit.warnings:
-        console.warn(warning)
+        console.warn(printable(warning))
     if as_json:
         console.print_json(fit.to_json())
         return
@@ -21,4 +22,4 @@ def print_fit(fit: Fit, as_json: bool) -> None:
             f"{len(estimator.samples)} inside their 90% interval."
         )
     lines.append(f"Wrote {fit.file}. Next: xiyolo-host predict MODEL --estimator {fit.file}")
-    console.stdout.print("\n".join(lines), soft_wrap=True)
+    console.stdout.print(printable("\n".join(lines)), soft_wrap=True)

@@ -11,6 +11,7 @@ from xiyolo_estimator.files import write_atomically
 from xiyolo_estimator.regressor import MIN_SAMPLES
 from xiyolo_estimator.samples import Sample
 from xiyolo_estimator.validation import HeldOut, cautions, check_one_unit, hold_out
+from xiyolo_host.estimation.left_out import left_out_warning
 
 if TYPE_CHECKING:
     from xiyolo_host.results import Result
@@ -45,14 +46,11 @@ def fit(
     include_split: bool = False,
 ) -> Fit:
     """From results, run files or folders of them. See `choose_target` for `target`."""
-    from xiyolo_host.estimation.measured import choose_target, samples_by_conditions
-    from xiyolo_host.replay import replay
+    from xiyolo_host.estimation.measured import choose_target, results_in, samples_by_conditions
 
     found: list[Result] = []
     for each in [results] if isinstance(results, str | Path) else results:
-        if isinstance(each, str | Path) and not Path(each).exists():
-            raise XiyoloError(f"There is no file or folder {each}.")
-        found += replay(each) if isinstance(each, str | Path) else [each]
+        found += results_in(Path(each)) if isinstance(each, str | Path) else [each]
     warnings: list[str] = []
     groups = samples_by_conditions(found, include_split, warnings)
     if not groups:
@@ -81,11 +79,12 @@ def _fit(
     simulated = all(sample.simulated for sample in devices[target])
     usable = {}
     for device, samples in devices.items():
-        if not simulated and (count := sum(sample.simulated for sample in samples)):
-            warnings.append(f"{count} simulated results are left out of a real device's estimator.")
+        if not simulated and (models := [sample.model for sample in samples if sample.simulated]):
+            reason = "Simulated results stay out of a real device's estimator."
+            warnings.append(left_out_warning(models, reason))
             samples = [sample for sample in samples if not sample.simulated]
         if empty := [sample.model for sample in samples if not sample.net_mj > 0]:
-            warnings.append(f"Left out for want of a net energy above zero: {', '.join(empty)}.")
+            warnings.append(left_out_warning(empty, "The net energy is empty, or not above zero."))
         usable[device] = [sample for sample in samples if sample.net_mj > 0]
     sources = {d: s for d, s in usable.items() if d != target and len(s) >= MIN_SAMPLES}
     try:

@@ -3,21 +3,33 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.samples import Sample
 from xiyolo_host.conditions import Conditions
+from xiyolo_host.estimation.left_out import left_out_warning
+from xiyolo_host.replay import replay
 from xiyolo_host.results import Result
-from xiyolo_host.runs.reading import read_run
+from xiyolo_host.runs.reading import is_run_file, read_run
 
 _SPLIT = "+cpu"
+
+
+def results_in(path: Path) -> list[Result]:
+    """Of a run file, or of those in a folder."""
+    if not path.exists():
+        raise XiyoloError(f"There is no file or folder {path}.")
+    if path.is_file() and not is_run_file(path):
+        raise XiyoloError(f"{path} is not a run file. For a table, use --energy with --ops.")
+    return replay(path)
 
 
 def sample_of(result: Result) -> Sample:
     """Raises XiyoloError, with the reason, for a result that cannot be one."""
     if result.error:
         raise XiyoloError(result.error)
-    table = read_run(result.run_file).op_table if result.model_sha256 and result.run_file else None
+    table = read_run(result.run_file).op_table if result.run_file else None
     if table is None:
         raise XiyoloError("It has no op table: only the run files of `xiyolo-host measure` do.")
     if result.net_mj is None:
@@ -36,8 +48,9 @@ def sample_of(result: Result) -> Sample:
 def samples_by_conditions(
     results: Iterable[Result], include_split: bool, warnings: list[str]
 ) -> dict[Conditions, list[Sample]]:
-    """Each result that is left out adds a line to `warnings`. A run named twice counts once."""
-    groups = defaultdict(list)
+    """Each reason to leave results out adds a line to `warnings`. A run named twice counts once."""
+    groups: dict[Conditions, list[Sample]] = defaultdict(list)
+    left_out = defaultdict(list)
     for result in results:
         delegate = result.conditions.delegate or ""
         try:
@@ -45,12 +58,13 @@ def samples_by_conditions(
             if delegate.endswith(_SPLIT) and not include_split:
                 raise XiyoloError(f"Its graph was split ({delegate}); --include-split takes it.")
         except XiyoloError as error:
-            warnings.append(f"{result.model} is left out. {error}")
+            left_out[str(error)].append(result.model)
             continue
         whole = delegate.removesuffix(_SPLIT)
         group = groups[replace(result.conditions, delegate=whole, delegated_share=None)]
         if sample not in group:
             group.append(sample)
+    warnings += [left_out_warning(models, reason) for reason, models in left_out.items()]
     return dict(groups)
 
 

@@ -34,16 +34,8 @@ def command(
     Example:
       xiyolo-host predict xiyolo-n yolo12n@416 mine.tflite --estimator drone.json --explain
     """
-    from xiyolo_host.cli import console
+    from xiyolo_host.cli.prediction_tables import print_predictions
     from xiyolo_host.estimation.predicting import predict
 
     predictions = predict(models, estimator, ops=ops, data=data, size=size, explain=explain)
-    for prediction in predictions:
-        for warning in prediction.warnings:
-            console.warn(f"{prediction.model}: {warning}")
-    if as_json:
-        console.print_json([prediction.to_json() for prediction in predictions])
-        return
-    from xiyolo_host.cli.prediction_tables import print_predictions
-
-    print_predictions(predictions)
+    print_predictions(predictions, as_json)
