@@ -39,7 +39,7 @@ def ascend(
     """Every candidate scored, in order, starting with those already `scored`.
 
     Each step refits the accuracy predictor, searches on it, and evaluates the most promising
-    feasible candidate. Steps take the `cautions` in turn (see `Problem.load`), lowest first.
+    feasible candidate. Steps take the `cautions` in turn (see `Costs.load_at`), lowest first.
     A seed always asks for the same candidates, so a cache in `evaluate` makes a search resume.
     """
     scores = dict(scored or {})
@@ -73,7 +73,7 @@ def as_arrays(scores: Mapping[Candidate, float]) -> tuple[Population, Floats]:
 def _feasible(problem: Problem, scores: Scores, cautions: Sequence[float]) -> np.ndarray:
     """A row for each caution, a column for each scored candidate."""
     costs = problem.costs(as_arrays(scores)[0])
-    return np.array([problem.load(costs, caution) <= 1 for caution in cautions])
+    return np.array([costs.load_at(caution) <= 1 for caution in cautions])
 
 
 def _last_improvement(problem: Problem, scores: Scores, cautions: Sequence[float]) -> int:
@@ -93,7 +93,7 @@ def _propose(
     seen, accuracy = as_arrays(scores)
     costs = problem.costs(seen)
     predictor = AccuracyPredictor(problem.genes).fit(seen, costs.energy_mj, accuracy)
-    excess = np.maximum(problem.load(costs, caution), 1)
+    excess = np.maximum(costs.load_at(caution), 1)
     elites = seen[np.lexsort((-accuracy, excess))[:_ELITES]]
     # Many parents, not the best alone: they share the budget out differently among the stages.
     parents = problem.sample(_CHILDREN, rng)
@@ -109,7 +109,7 @@ def _propose(
                 return None
             costs = problem.costs(population)
             mean, deviation = predictor.predict(population, costs.energy_mj)
-            excess = np.maximum(problem.load(costs, caution), 1)
+            excess = np.maximum(costs.load_at(caution), 1)
             order = np.lexsort((-mean - _OPTIMISM * deviation, excess))
             parents = population[order[:_PARENTS]]
         best = tuple(parents[0].tolist())

@@ -1,8 +1,8 @@
 """An energy budget as people write it, and the limits that a network must keep to."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 from xiyolo_estimator.errors import UsageError
@@ -17,9 +17,6 @@ class Budget(NamedTuple):
 
     amount: float
     reference: str | None = None
-
-    def in_mj(self, energy_mj_of: Callable[[str], float]) -> float:
-        return self.amount * energy_mj_of(self.reference) if self.reference else self.amount
 
 
 @dataclass(frozen=True)
@@ -43,3 +40,9 @@ def parse_budget(budget: str | float) -> Budget:
         f"{text!r} is not a budget. Write net mJ an inference, as 12.5, or a multiple of a "
         "model's, as 0.5x:yolo12n."
     )
+
+
+def rounded_up(value: float) -> float:
+    """To three figures, so that the number printed is itself feasible."""
+    step = 10.0 ** (floor(log10(value)) - 2)
+    return ceil(value / step) * step

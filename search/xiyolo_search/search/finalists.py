@@ -25,7 +25,7 @@ def finalists(
         to_beat = max((scores[c] for c, met in met_limits.items() if met), default=-np.inf)
         open_ = (accuracy > to_beat) & [c not in met_limits for c in candidates]
         # Asked anew each time, as the caller may have refitted the estimator.
-        load = problem.load(problem.costs(population), caution if to_beat == -np.inf else 0)
+        load = problem.costs(population).load_at(caution if to_beat == -np.inf else 0)
         if (open_ & (load <= 1)).any():
             yield candidates[np.where(open_ & (load <= 1), accuracy, -np.inf).argmax()]
         elif to_beat == -np.inf and open_.any():

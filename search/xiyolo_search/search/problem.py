@@ -23,10 +23,14 @@ class Costs(NamedTuple):
     """What each candidate of a population is predicted to cost."""
 
     energy_mj: Floats
-    energy_mj_high: Floats
-    """The upper end of the estimator's interval."""
-    other_load: Floats | float = 0.0
-    """The largest share that it takes of any other limit, such as latency or memory."""
+    load: Floats
+    """The share that it takes of the tightest limit. At most 1 is feasible."""
+    load_high: Floats
+    """The same, at the upper end of the estimator's intervals."""
+
+    def load_at(self, caution: float) -> Floats:
+        """A caution of 0 trusts the estimator's mean, 1 its upper bound, and more goes beyond."""
+        return self.load * (self.load_high / self.load) ** caution
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,8 @@ class Problem:
     stages: Mapping[str, Sequence[int]]
     """The genes that are searched together, in turn. A gene may be in several stages."""
     costs: Callable[[Population], Costs]
-    budget_mj: float
     canonical: Callable[[Population], Population] = np.asarray
     """Where different genes make the same network, rewrites them all the same way."""
-
-    def load(self, costs: Costs, caution: float) -> Floats:
-        """The share taken of the tightest limit; at most 1 is feasible.
-
-        A caution of 0 takes the energy at the estimator's mean, and 1 at its upper bound.
-        """
-        energy_mj = costs.energy_mj * (costs.energy_mj_high / costs.energy_mj) ** caution
-        return np.maximum(energy_mj / self.budget_mj, costs.other_load)
 
     def sample(self, count: int, rng: np.random.Generator) -> Population:
         return rng.integers([gene.choices for gene in self.genes], size=(count, len(self.genes)))
@@ -58,7 +53,7 @@ class Problem:
         population[0] = 0
         least = np.inf
         while True:
-            load = self.load(self.costs(population), caution)
+            load = self.costs(population).load_at(caution)
             best = population[[load.argmin()]]
             if load.min() >= least:
                 return best
@@ -75,6 +70,6 @@ class Problem:
         population = self.sample(count, rng)
         turns = rng.random(population.shape).argsort(axis=1)
         for turn in range(len(self.genes)):
-            over = self.load(self.costs(population), caution) > 1
+            over = self.costs(population).load_at(caution) > 1
             population = np.where(over[:, None] & (turns == turn), cheapest, population)
         return self.canonical(population)

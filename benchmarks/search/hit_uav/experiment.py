@@ -1,0 +1,113 @@
+"""The steps of the experiment. Each resumes, and runs the steps that it needs first."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.search.h100 import h100_estimator
+from xiyolo_estimator.estimator import Estimator, Prediction
+from xiyolo_host.optimizing.scoring import SubnetScorer
+from xiyolo_search.datasets import Dataset
+from xiyolo_search.networks.architecture import Architecture
+from xiyolo_search.networks.baselines import Baseline
+from xiyolo_search.networks.genome import Genome, StageGenes, write_genome
+from xiyolo_search.networks.size import Size
+from xiyolo_search.search.ascent import Effort
+from xiyolo_search.search.budget import Limits
+from xiyolo_search.search.genome_costs import GenomeCosts
+from xiyolo_search.search.genome_search import Outcome, search_genomes
+from xiyolo_search.search.journal import Journal, fingerprint
+from xiyolo_search.search.scaling import SCALE_STEPS, scaled
+from xiyolo_search.search.space import Space, nano_skeleton
+from xiyolo_search.search.space_features import table_of
+from xiyolo_search.training.settings import Settings
+from xiyolo_search.training.supernet import train_supernet
+from xiyolo_search.training.train import train
+
+SIZE = Size(320, 416)  # "416" on images of 400 x 320
+SMALLER_SIZE = Size(256, 320)  # where YOLOv8n's energy is nearest the budget, and just over it
+CLASSES = 4
+EPOCHS, SUPERNET_EPOCHS, RANKING_EPOCHS = 10, 20, 3
+TRAINING_STEPS = ("winner", "baselines", "paper", "scales")
+EVALUATIONS, RANKED_SUBNETS = 150, 8
+
+# No larger than half of YOLO12n's energy can pay for. The objects are small, so the coarse
+# levels are thin and the input may grow; a block at stride 4 would take a third of the budget.
+_REPEATS, _WIDTHS = (0, 2, 2, 1, 1, 2, 1, 0), (32, 64, 128, 96, 96, 64, 48, 32)
+BASE = Genome(
+    tuple(StageGenes(*extent, 1.0, 3, "none") for extent in zip(_REPEATS, _WIDTHS, strict=True)),
+    stem_width=16,
+    head_width=48,
+    size=Size(384, 480),
+    classes=CLASSES,
+)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    dataset: Dataset
+    out: Path
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return h100_estimator()
+
+    def predict(self, architecture: Architecture) -> Prediction:
+        return self.estimator.predict({"model": table_of(architecture)})[0]
+
+    @cached_property
+    def yolo12n_mj(self) -> float:
+        return self.predict(Baseline("yolo12n", SIZE, CLASSES)).net_mj
+
+    def run_of(self, architecture: Architecture, epochs: int = EPOCHS) -> Path:
+        name = getattr(architecture, "name", fingerprint(architecture))
+        return self.out / "runs" / f"{name}-{architecture.size}-{epochs}"
+
+    def trained(self, architecture: Architecture, epochs: int = EPOCHS) -> Path:
+        run = self.run_of(architecture, epochs)
+        record = train(architecture, self.dataset, run, Settings(epochs))
+        print(f"{run.name}: val mAP50 {record.kept.map50:.3f}", flush=True)
+        return run
+
+    def scorer(self, space: Space, epochs: int) -> SubnetScorer:
+        supernet = self.out / f"supernet-{space.kind}"
+        train_supernet(space, self.dataset, supernet, Settings(epochs))
+        return SubnetScorer(supernet, self.dataset, Journal(self.out / "cache"), None, lambda: None)
+
+    def search(self, space: Space, epochs: int, budget_mj: float, effort: Effort) -> Outcome:
+        scorer = self.scorer(space, epochs)
+        costs = GenomeCosts(space, self.estimator, Limits(budget_mj))
+        return search_genomes(costs, lambda g: scorer(g)["map50"], effort, scorer.journal)
+
+    def full_search(self, by_stage: bool = True) -> Outcome:
+        effort = Effort(EVALUATIONS, by_stage=by_stage)
+        return self.search(Space(BASE), SUPERNET_EPOCHS, self.yolo12n_mj / 2, effort)
+
+    @cached_property
+    def winner(self) -> Genome:
+        genome = self.full_search().winner.genome
+        write_genome(self.out / "winner.toml", genome)
+        return genome
+
+    def contenders(self, step: str) -> dict[str, Architecture]:
+        """The networks that a step trains from scratch for `EPOCHS`."""
+        if step == "baselines":
+            return {
+                "YOLO12n": Baseline("yolo12n", SIZE, CLASSES),
+                "YOLOv8n": Baseline("yolov8n", SIZE, CLASSES),
+                "YOLOv8n, smaller": Baseline("yolov8n", SMALLER_SIZE, CLASSES),
+            }
+        if step == "paper":
+            space = Space(nano_skeleton(SIZE, CLASSES), "paper")
+            return {"Paper's space": space.smallest()}
+        scales = {"winner": "n", "scales": "sm"}[step]
+        return {f"XiYOLO-{name}": scaled(self.winner, SCALE_STEPS[name]) for name in scales}
+
+    def ranking(self) -> list[tuple[Genome, float, Path]]:
+        """Random subnets, each with its inherited mAP50 and a short run of its own."""
+        space, rng = Space(BASE), np.random.default_rng(1)
+        scorer = self.scorer(space, SUPERNET_EPOCHS)
+        genomes = [space.sample(rng) for _ in range(RANKED_SUBNETS)]
+        return [(g, scorer(g)["map50"], self.trained(g, RANKING_EPOCHS)) for g in genomes]

@@ -1,0 +1,1 @@
+"""The workflows that join the device, the estimator, training and the search."""

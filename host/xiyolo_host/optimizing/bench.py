@@ -1,0 +1,92 @@
+"""A device at hand, and the measurements that a search makes on it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.samples import Sample
+from xiyolo_host.devices.device import Device
+from xiyolo_host.devices.transport import Prompts
+from xiyolo_host.estimation.measured import sample_of
+from xiyolo_host.measuring.progress import OnProgress
+from xiyolo_host.measuring.settings import Settings
+from xiyolo_host.measuring.sweep import measure
+from xiyolo_host.optimizing.turn import Turn
+from xiyolo_host.results import Result
+from xiyolo_search.networks.genome import Genome, format_genome, write_genome
+from xiyolo_search.search.journal import Journal, fingerprint
+
+
+@dataclass(frozen=True)
+class Bench:
+    device: Device
+    settings: Settings = field(default_factory=Settings)
+    prompts: Prompts | None = None
+    progress: Callable[[], AbstractContextManager[OnProgress | None]] = nullcontext
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """What a measurement depends on, less how the device is reached."""
+        device, settings = self.device, self.settings
+        how = (device.runner, device.sensor, device.gain, device.threads, device.cpu_mode)
+        return (device.name, *how, settings.delegate, settings.precision, settings.fps)
+
+    def measure(self, model: str | Path, out: Path, **settings: Any) -> Result:
+        """Raises XiyoloError if it fails. `settings` replace some of the bench's."""
+        changed = replace(self.settings, **settings)
+        with self.progress() as show:
+            (result,) = measure(
+                model, self.device, changed, out=out, prompts=self.prompts, on_progress=show
+            )
+        if result.error:
+            raise XiyoloError(f"Cannot measure {model} on {self.device.name}: {result.error}")
+        return result
+
+
+class Measured(NamedTuple):
+    sample: Sample
+    device_key: str
+    delegate: str
+    precision: str
+    duration_s: float
+
+    @property
+    def split(self) -> bool:
+        return "+" in self.delegate
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Kept in a journal, so that a machine with no drone can go on from them."""
+
+    bench: Bench
+    out: Path
+    journal: Journal
+    turn: Turn
+
+    def of_genome(self, genome: Genome) -> Measured:
+        path = self.out / f"{fingerprint(format_genome(genome))}.toml"
+        write_genome(path, genome)
+        return self.of_model(str(path), genome)
+
+    def of_model(self, model: str, content: Any, **settings: Any) -> Measured:
+        """`content` is whatever tells this model from another of the same name."""
+
+        def work() -> list[Any]:
+            self.turn.start("drone")
+            result = self.bench.measure(model, self.out, **settings)
+            try:
+                sample = sample_of(result).to_json()
+            except XiyoloError as error:
+                raise XiyoloError(f"{model}: {error} Raise --max-seconds.") from error
+            if result.net_mj is not None and result.net_mj <= 0:
+                raise XiyoloError(f"{model} was lost in the sensor's noise. Raise --max-seconds.")
+            key = result.conditions.device_key
+            return [sample, key, result.delegate, result.precision, result.duration_s]
+
+        name = f"measured-{fingerprint(self.bench.identity, content)}"
+        sample, *rest = self.journal.remember(name, work)
+        return Measured(Sample.from_json(sample), *rest)

@@ -1,0 +1,62 @@
+"""A budget in mJ. The model that a relative budget names is predicted, or else measured.
+
+That model takes the classes of the genome `like` and, if it is a baseline with no @SIZE, its size.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from xiyolo_estimator.estimator import Estimator, Prediction
+from xiyolo_estimator.op_table import OpTable
+from xiyolo_estimator.samples import Sample
+from xiyolo_host.models import is_tflite, prepare_model
+from xiyolo_host.optimizing.bench import Measurements
+from xiyolo_search.networks.baselines import Baseline
+from xiyolo_search.networks.genome import Genome
+from xiyolo_search.networks.loading import load_network
+from xiyolo_search.search.budget import parse_budget
+from xiyolo_search.search.genome_search import energy_source
+from xiyolo_search.search.space_features import table_of
+
+Say = Callable[[str], None]
+
+
+def predicted_budget_mj(budget: str | float, like: Genome, estimator: Estimator, say: Say) -> float:
+    return _budget_mj(budget, like, lambda name, table, _: estimator.predict({name: table})[0], say)
+
+
+def measured_budget_mj(
+    budget: str | float, like: Genome, data: Path, measurements: Measurements, say: Say
+) -> float:
+    def measured(name: str, table: OpTable, size: str | None) -> Sample:
+        return measurements.of_model(name, table, data=data, size=size).sample
+
+    return _budget_mj(budget, like, measured, say)
+
+
+def _budget_mj(
+    budget: str | float,
+    like: Genome,
+    energy_of: Callable[[str, OpTable, str | None], Prediction | Sample],
+    say: Say,
+) -> float:
+    amount, name = parse_budget(budget)
+    if name is None:
+        return amount
+    table, size = _table_and_size(name, like)
+    energy = energy_of(name, table, size)
+    source = energy_source(energy)
+    say(
+        f"Budget: {amount * energy.net_mj:.4g} mJ, which is {amount:g} x {name}"
+        f"{f' at {size}' if size else ''} ({energy.net_mj:.4g} mJ, {source})."
+    )
+    return amount * energy.net_mj
+
+
+def _table_and_size(name: str, like: Genome) -> tuple[OpTable, str | None]:
+    if is_tflite(name):
+        return prepare_model(name).op_table, None
+    network = load_network(name, classes=like.classes)
+    if isinstance(network.architecture, Baseline) and not network.trained:
+        network = load_network(name, classes=like.classes, size=like.size)
+    return table_of(network.architecture), str(network.architecture.size)

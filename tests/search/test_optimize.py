@@ -1,0 +1,66 @@
+"""`optimize` from end to end on the simulated device, as small as it can be."""
+
+import hashlib
+from pathlib import Path
+
+import pytest
+
+from tests.cli import run_cli, run_json
+from xiyolo_search.datasets import write_shapes_dataset
+from xiyolo_search.networks.genome import write_genome
+from xiyolo_search.networks.size import Size
+from xiyolo_search.search.scaling import scaled
+from xiyolo_search.search.space import nano_skeleton
+
+
+@pytest.fixture
+def optimize(tmp_path):
+    data = write_shapes_dataset(
+        tmp_path / "data", train_images=16, held_out_images=4, size=(64, 64)
+    )
+    sizes = ("--samples", 2, "--supernet-epochs", 1, "--epochs", 1, "--evaluations", 5)
+    device = ("--device", "sim:quiet", "--threads", 1, "--max-seconds", 4)
+    return ("optimize", "--data", data, "--out", tmp_path / "out", *sizes, *device)
+
+
+def test_the_drone_and_the_gpu_take_turns_to_a_measured_file(optimize, tmp_path):
+    roomy = (*optimize, "--base", tmp_path / "base.toml", "--budget", 5000)
+    write_genome(tmp_path / "base.toml", scaled(nano_skeleton(Size(64, 64), 3), -2))
+    assert "--only drone" in run_json(*roomy, "--only", "gpu")["next"]
+
+    refusal = run_cli(*roomy, "--budget", 0, "--plan", exit_code=1)
+    assert "least that is feasible is --budget" in refusal.stderr
+    plan = run_json(*roomy, "--plan")
+    assert plan["drone_minutes"] > 0
+    assert plan["training_hours"] > 0
+    assert not (tmp_path / "out/runs").exists()
+
+    for here, there in [("drone", "gpu"), ("gpu", "drone")] * 2:
+        assert f"--only {there}" in run_json(*roomy, "--only", here)["next"]
+    done = run_json(*roomy, "--only", "drone")
+
+    winner = done["winner"]
+    assert done["finished"]
+    assert done["within_budget"]
+    assert done["search"]["winner"]["energy_source"] == "simulated"
+    assert (winner["simulated"], winner["untrained"]) == (True, False)
+    assert winner["model_sha256"] == hashlib.sha256(Path(winner["file"]).read_bytes()).hexdigest()
+    scores = run_json("eval", winner["file"], "--data", tmp_path / "data", "--split", "test")
+    assert (winner["split"], winner["map50"]) == ("test", scores["map50"])
+    assert "simulated" in Path(done["report_file"]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "exit_code", "message"),
+    [
+        ((), 2, "Give --data, --device and --budget"),
+        (("--budget", "half"), 2, "not a budget"),
+        (("--budget", 5, "--baselines", "yolov8n,yolo13n"), 1, "yolo13n"),
+        (("--budget", 5, "--base", "yolov8n"), 2, "needs a genome"),
+        (("--budget", 5, "--data", "nowhere"), 1, "nowhere"),
+        (("--budget", 5, "--epochs", 0), 2, "--epochs"),
+    ],
+)
+def test_mistakes_end_it_before_any_measuring(optimize, tmp_path, wrong, exit_code, message):
+    assert message in run_cli(*optimize, *wrong, exit_code=exit_code).stderr
+    assert not (tmp_path / "out").exists()
