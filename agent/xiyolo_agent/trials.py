@@ -51,7 +51,7 @@ def try_sensors(
 
 
 def _describe_sensor(sensor: Sensor, samples: List[Sample]) -> Record:
-    if len(samples) < 2:
+    if not samples or samples[0].time_s == samples[-1].time_s:
         return {"problem": f"The sensor {sensor.name} {sensor.last_fault or 'is silent'}."}
     powers_w = [sample.power_w for sample in samples]
     # Where the voltage is known, the step is the current's: the voltage's own is far finer.
@@ -60,7 +60,7 @@ def _describe_sensor(sensor: Sensor, samples: List[Sample]) -> Record:
     return {
         "problem": None,
         "name": sensor.name,
-        "rate_hz": round(len(samples) / LISTEN_S, 1),
+        "rate_hz": round((len(samples) - 1) / (samples[-1].time_s - samples[0].time_s), 1),
         "step_w": step and round(step * (samples[-1].voltage_v or 1), 4),
         "idle_power_w": round(statistics.mean(powers_w), 3),
         "idle_noise_w": round(statistics.stdev(powers_w), 4),

@@ -49,7 +49,7 @@ def loop_period_ms(output: str, loop_s: float) -> float:
     share of every block. The loop's length, as seen from outside, includes it.
     """
     line = output.rpartition(LOOP_END)[2]
-    figures = dict(re.findall(r"(\w+)=(\d[\d.e+]*)", LOOP_END + line))
+    figures = dict(re.findall(r"(\w+)=(\d+(?:\.\d+)?(?:e\+\d\d)?)", LOOP_END + line))
     count = float(figures.get("count", 0))
     if count < 2 or "curr" not in figures:
         raise ModelError(f"benchmark_model timed no loop: {LOOP_END}{line.strip()}")

@@ -43,6 +43,5 @@ def check_nnapi_device(name: str, devices: Sequence[str]) -> None:
     if not accelerators:
         raise UnavailableError("NNAPI has no accelerator here (on a VOXL: libneuralnetworks.so)")
     if name not in accelerators:
-        raise UnavailableError(
-            f"NNAPI has no accelerator {name!r}; give --accelerator one of {', '.join(accelerators)}"
-        )
+        choices = ", ".join(accelerators)
+        raise UnavailableError(f"NNAPI has no device {name!r}; give --accelerator one of {choices}")
