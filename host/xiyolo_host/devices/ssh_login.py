@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import paramiko
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -72,7 +73,8 @@ def _read_key(path: Path, passphrase: str | None) -> paramiko.PKey | None:
     """None if it is locked, or of a kind that only ssh-agent can use."""
     if b"PRIVATE KEY" not in path.read_bytes():
         return None
+    secret: Any = passphrase.encode() if passphrase else None  # paramiko's stubs say str
     try:
-        return paramiko.PKey.from_path(path, passphrase.encode() if passphrase else None)
+        return paramiko.PKey.from_path(path, secret)
     except (TypeError, ValueError, UnknownKeyType, UnsupportedAlgorithm, paramiko.SSHException):
         return None

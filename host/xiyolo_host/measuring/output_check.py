@@ -59,8 +59,8 @@ def _error(device: Floats, host: Floats) -> float:
 def _host_outputs(model: ModelFile) -> Outputs | None:
     """From the agent's own runner, in a process that a bad model may crash."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.tflite")
-        path.write_bytes(model.content)
+        path = f"{folder}/model.tflite"
+        Path(path).write_bytes(model.content)
         command = [sys.executable, "-m", "xiyolo_agent.runners.python_program", "--model", path]
         try:
             run = subprocess.run(command, input=b"", capture_output=True, timeout=_HOST_TIMEOUT_S)

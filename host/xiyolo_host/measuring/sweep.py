@@ -149,6 +149,6 @@ class _Sweep:
             self._names[index],
             device=self._device.name,
             simulated=self._device.simulated,
-            run_file=run_file and str(run_file),
+            run_file=str(run_file) if run_file else None,
             error=message,
         )

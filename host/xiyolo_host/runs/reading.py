@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from xiyolo_agent.stream import FORMAT_VERSION, Record
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.source import read_head, read_pieces
+from xiyolo_host.runs.records import check_record
 from xiyolo_host.runs.run import Run
 
 MAX_BYTES = 2**30  # months of sampling
@@ -27,12 +29,23 @@ def read_run(path: Path | str) -> Run:
         if damaged_line:
             raise XiyoloError(f"{path} is damaged: line {damaged_line} is no record of a run.")
         try:
-            run.add(json.loads(line))
+            record = json.loads(line)
+            _check_format(record, run.path)
+            check_record(record)
+            run.add(record)
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             damaged_line = number  # harmless on the last line, which a crash cuts short
-    if not run.request and not run.header:
-        raise XiyoloError(f"{path} is not a run file, or ends within its first line.")
+    if not run.header:
+        raise XiyoloError(f"{path} is not a run file, or ends before its model was loaded.")
     return run
+
+
+def _check_format(record: Record, path: Path) -> None:
+    if record["type"] in ("run", "header") and record["format"] > FORMAT_VERSION:
+        raise XiyoloError(
+            f"{path} has run format {record['format']}, and this XiYOLO reads up to "
+            f"{FORMAT_VERSION}. Upgrade it."
+        )
 
 
 def _lines(path: Path) -> Iterator[bytes]:

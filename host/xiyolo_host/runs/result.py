@@ -15,23 +15,18 @@ from xiyolo_host.runs.run import Run
 
 MOST_DROPPED_SHARE = 0.1
 _SAMPLE_HALF_PERIOD_S = 0.05
+_MARK_ROUNDING_S = 1e-4
 
 
 def result_of_run_file(path: Path | str, *, gain: float | None = None) -> Result:
     """`gain` replaces the one that the run was measured with."""
-    run = read_run(path)
-    try:
-        return result_of_run(run, gain=gain)
-    except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise XiyoloError(
-            f"{path} is damaged: a record lacks a value or has a wrong one."
-        ) from error
+    return result_of_run(read_run(path), gain=gain)
 
 
 def result_of_run(run: Run, *, gain: float | None = None, until_s: float | None = None) -> Result:
     """Of the run so far, or up to `until_s`. A run that failed gives `error` and no figures."""
     conditions = run.conditions if gain is None else replace(run.conditions, gain=gain)
-    name = run.request.get("model") or run.header["model"]
+    name = run.header["model"]
     try:
         _check_sound(run)
         trace, blocks = _trace_and_blocks(run, conditions.gain, until_s)
@@ -72,8 +67,9 @@ def _check_sound(run: Run) -> None:
 
 def _trace_and_blocks(run: Run, gain: float, until_s: float | None) -> tuple[Trace, Blocks]:
     time_s, power_w = np.array(run.time_s), gain * np.array(run.power_w)
-    if not np.isfinite(time_s + power_w).all() or (np.diff(time_s) < 0).any():
-        raise XiyoloError(f"{run.path} is damaged: its samples are out of order or not numbers.")
+    marks_s = [block[key] for block in run.blocks for key in ("start_s", "end_s")]
+    if (np.diff(time_s) < 0).any() or (np.diff(marks_s) < -_MARK_ROUNDING_S).any():
+        raise XiyoloError(f"{run.path} is damaged: its times are out of order.")
     # The load of a block that never ended has no marks, and would pass for idle.
     unfinished_s = run.load_starts_s[len(run.blocks) :]
     last_s = min([until_s or run.end.get("time_s", np.inf), *unfinished_s])

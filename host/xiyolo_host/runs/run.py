@@ -4,7 +4,7 @@ from array import array
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from xiyolo_agent.stream import FORMAT_VERSION, Record
+from xiyolo_agent.stream import Record
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.op_table import OpTable
 from xiyolo_host.conditions import Conditions
@@ -56,11 +56,6 @@ class Run:
                 self.error = record
 
     def _opening(self, record: Record, earlier: Record) -> Record:
-        if record["format"] > FORMAT_VERSION:
-            raise XiyoloError(
-                f"{self.path} has run format {record['format']}, and this XiYOLO reads up to "
-                f"{FORMAT_VERSION}. Upgrade it."
-            )
         if earlier:
             raise XiyoloError(f"{self.path} holds more than one run. Keep each in its own file.")
         return record

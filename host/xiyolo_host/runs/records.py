@@ -1,0 +1,86 @@
+"""What each record of a run file must hold, so that damage is named where it lies."""
+
+from collections.abc import Callable
+from typing import Any
+
+from xiyolo_agent.stream import Record
+
+Check = Callable[[Any], bool]
+_LARGEST = 1e12
+
+
+def _number(value: Any) -> bool:
+    return isinstance(value, int | float) and -_LARGEST < value < _LARGEST
+
+
+def _positive(value: Any) -> bool:
+    return _number(value) and value > 0
+
+
+def _text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def _optional(check: Check) -> Check:
+    return lambda value: value is None or check(value)
+
+
+def _list_of(check: Check) -> Check:
+    return lambda value: isinstance(value, list) and all(map(check, value))
+
+
+def _clocks(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(_number, value.values()))
+
+
+_CHECKS: dict[str, dict[str, Check]] = {
+    "run": {
+        **dict.fromkeys(("model", "device", "precision", "output_check"), _text),
+        **dict.fromkeys(("gain", "tolerance_percent"), _positive),
+        "notes": _list_of(_text),
+        "untrained": _optional(lambda value: isinstance(value, bool)),
+        "known_response": _optional(lambda value: isinstance(value, dict)),
+    },
+    "header": {
+        **dict.fromkeys(("model", "model_sha256", "board", "board_id", "sensor"), _text),
+        **dict.fromkeys(("delegate", "runner", "runtime"), _text),
+        **dict.fromkeys(("accelerator", "cpu_mode"), _optional(_text)),
+        **dict.fromkeys(("latency_ms", "threads"), _positive),
+        "delegated_share": _optional(_number),
+        "refused_ops": _list_of(_text),
+    },
+    "start": {
+        "max_seconds": _positive,
+        **dict.fromkeys(("fps", "sustained_s"), _optional(_positive)),
+    },
+    "power": {"time_s": _number, "power_w": _number},
+    "load": {"time_s": _number},
+    "cycle": {"time_s": _number},
+    "block": {
+        **dict.fromkeys(("start_s", "end_s"), _number),
+        **dict.fromkeys(("inferences", "latency_ms"), _optional(_positive)),
+        "latencies_ms": _list_of(_number),
+    },
+    "health": {
+        "time_s": _number,
+        "temperature_c": _optional(_number),
+        **dict.fromkeys(("clocks_mhz", "clock_limits_mhz"), _clocks),
+    },
+    "end": {
+        **dict.fromkeys(("time_s", "dropped_samples"), _number),
+        "reason": _text,
+        "peak_memory_mb": _optional(_number),
+    },
+    "error": {"kind": _text, "message": _text},
+}
+
+
+def check_record(record: Record) -> None:
+    """Raises KeyError or ValueError."""
+    for key, check in _CHECKS.get(record["type"], {}).items():
+        if not check(record[key]):
+            raise ValueError(key)
+    if record["type"] == "block":
+        timed = bool(record["latency_ms"] and record["latencies_ms"])
+        if record["end_s"] <= record["start_s"] or (record["inferences"] and not timed):
+            raise ValueError("block")
