@@ -63,7 +63,7 @@ class Fit:
 
 def fit_load(samples: Trace, load: Load, known_response: Mapping[str, Any] | None) -> Fit:
     """Take turns at improving the sensor's response and the model of the noise."""
-    noise = Noise(samples, load.typical_span_s)
+    noise = Noise(samples, load)
     fitter = _Fitter(samples, load, noise)
     starts = _starting_points(samples, load, Response.priors(known_response))
     candidates = [fitter.evaluate(prior, values_s) for prior, values_s in starts]
@@ -105,7 +105,7 @@ def _starting_points(
     near = np.unique(edges[:, None] + np.arange(-_SEARCHED_SAMPLES // 2, _SEARCHED_SAMPLES // 2))
     near = near[(near >= 0) & (near < len(samples.time_s))]
     part = Trace(samples.time_s[near], samples.power_w[near])
-    noise = Noise(part, load.typical_span_s)
+    noise = Noise(part, load)
     power = noise.whiten(part.power_w[None])[0]
     # A delay of half a cycle would mistake idle for load.
     cycle_s = np.median(np.diff(load.start_s)) if len(load) > 1 else 2 * load.typical_span_s

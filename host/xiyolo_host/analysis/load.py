@@ -6,6 +6,9 @@ import numpy as np
 
 from xiyolo_host.analysis.trace import Blocks, Floats
 
+MANY_SPANS = 4
+"""From this many on, what recurs in every span can be told from what happens once."""
+
 
 @dataclass(frozen=True, eq=False)
 class Load:

@@ -11,15 +11,16 @@ import numpy as np
 from scipy.special import stdtrit
 
 from xiyolo_host.analysis.fitting import Fit
+from xiyolo_host.analysis.load import MANY_SPANS
 from xiyolo_host.analysis.noise import RESTLESS_RATIO, usual_rms
 from xiyolo_host.analysis.trace import Floats, Mask
 
 _MODEL_ERROR = 0.008
 """No real sensor and load are exactly of the fitted form."""
-_MANY_SPANS = 4
 _SETTLED = 0.05
 _FEWEST_SETTLED = 3
 _QUIET_IDLE = 0.02
+_LONGEST_MEMORY_S = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,10 @@ def net_power(fit: Fit) -> NetPower | None:
     """None if the sensor never settles at idle, and there are too few cycles to do without."""
     spans = len(fit.load)
     area = _Area.of(fit)
-    if area and (spans < _MANY_SPANS or area.is_restless):
+    if area and (spans < MANY_SPANS or area.is_restless):
         watts, seen_w2, method = area.watts, area.variance_w2, "area"
         idle_w, baseline_w, freedom = area.idle_w, area.baseline_w, max(spans - 1, 3)
-    elif spans >= _MANY_SPANS:
+    elif spans >= MANY_SPANS:
         watts, seen_w2, method = fit.watts, _jackknife_w2(fit), "fit"
         idle_w, baseline_w, freedom = fit.idle_w, _cycle_means_w(fit), 2 * spans - 2
     else:
@@ -84,7 +85,7 @@ class _Area:
     @property
     def is_restless(self) -> bool:
         shape = self._fit.best.shape
-        if len(self._gap_w) < _MANY_SPANS:
+        if len(self._gap_w) < MANY_SPANS:
             return False
         within_w = usual_rms(self._excess_w, self._is_idle)
         between_w = float(np.median(np.abs(np.diff(self._gap_w))))
@@ -98,7 +99,7 @@ class _Area:
         left_w = self._weights * (self._excess_w - self._extra_w * fit.best.shape)
         each_w = np.add.reduceat(left_w, _cycle_starts(fit, fit.samples.time_s))
         between_spans_w2 = float(each_w @ each_w) * spans / max(spans - 1, 1)
-        if spans >= _MANY_SPANS:
+        if spans >= MANY_SPANS:
             return between_spans_w2
         # Where idle differs around a span, the change may have come at any time within it.
         steps_w2 = np.sum(np.diff(self._gap_w) ** 2) / 12 / spans**2
@@ -110,10 +111,14 @@ class _Area:
         shares = [
             weights @ np.interp(time_s, self._gap_time_s, gap) for gap in np.eye(len(self._gap_w))
         ]
-        weights[self._is_idle] = -(shares / self._gap_sizes)[self._gap]
-        lags = np.arange(max(len(time_s) // 4, 2))
-        taper = np.where(lags == 0, 1, 2) * (1 - lags / len(lags))
         unexplained_w = self._excess_w - self._extra_w * self._fit.best.shape
+        # Unrest far beyond that of idle is the load's own, and does not touch the baseline.
+        idle_w = max(usual_rms(self._excess_w, self._is_idle), self._fit.noise.step_w / 2)
+        of_idle = min(1, RESTLESS_RATIO * idle_w / (unexplained_w.std() + 1e-300))
+        weights[self._is_idle] = -of_idle * (shares / self._gap_sizes)[self._gap]
+        longest = min(len(time_s) / 4, _LONGEST_MEMORY_S / self._fit.noise.interval_s)
+        lags = np.arange(max(int(longest), 2))
+        taper = np.where(lags == 0, 1, 2) * (1 - lags / len(lags))
         products = _autocorrelation(unexplained_w)[lags] * _autocorrelation(weights)[lags]
         return float(taper @ products / len(time_s))
 

@@ -9,6 +9,7 @@ Its covariance is then a banded matrix, and every step costs time in proportion 
 import numpy as np
 from scipy.linalg import lapack
 
+from xiyolo_host.analysis.load import MANY_SPANS, Load
 from xiyolo_host.analysis.trace import Floats, Mask, Trace
 
 # Reading noise: everywhere, and from uncertain timing on slopes. Board noise: everywhere, the
@@ -26,11 +27,12 @@ RESTLESS_RATIO = 2.5
 class Noise:
     """Whitens a trace for least squares, and learns from what the fit leaves."""
 
-    def __init__(self, samples: Trace, span_s: float) -> None:
+    def __init__(self, samples: Trace, load: Load) -> None:
         steps_s = np.diff(samples.time_s)
         self.interval_s = float(np.median(steps_s))
         self.step_w = _sensor_step_w(samples.power_w)
-        self._samples_a_span = max(span_s / self.interval_s, 1.0)
+        self._samples_a_span = max(load.typical_span_s / self.interval_s, 1.0)
+        self._has_many_spans = len(load) >= MANY_SPANS
         self._elapsed = steps_s[1:] / self.interval_s
         count = len(samples.time_s)
         probes = min(8, 1 + _PROBED_VALUES // count)
@@ -77,14 +79,19 @@ class Noise:
             amounts = held[source] ** 2 @ self._where[source] + 1e-300
             self._strengths[source] *= amounts[0] / amounts[1:].mean()
         self._bound_strengths()
-        self._find_bursts(self._unlag(residual_w) - wander_w)
+        if self._has_many_spans:
+            self._slow_the_wander()
+            self._find_bursts(self._unlag(residual_w) - wander_w)
 
     def _bound_strengths(self) -> None:
         strengths = self._strengths
         least_w2 = max(self._least_w2, 1e-7 * max(strengths.values()))
         strengths.update({source: max(value, least_w2) for source, value in strengths.items()})
         strengths["reading"] = max(strengths["reading"], self.step_w**2 / 12)
-        # What changes within one span of load belongs to the load, so wander must be slower.
+
+    def _slow_the_wander(self) -> None:
+        """What changes within one span of load belongs to the load."""
+        strengths = self._strengths
         white_w2 = strengths["reading"] + strengths["board"]
         slowest = white_w2 / (_WANDER_SPANS * self._samples_a_span) ** 2
         strengths["wander"] = min(strengths["wander"], slowest)
@@ -98,9 +105,11 @@ class Noise:
         if min(idle.sum(), loaded.sum()) < 10:
             return
         least_w = self.step_w / 2
-        if usual_rms(smooth_w, loaded) > RESTLESS_RATIO * max(usual_rms(smooth_w, idle), least_w):
-            return  # The unrest is the model's own, and its energy counts.
         threshold_w = _BURST_THRESHOLD * max(_spread(smooth_w[~self._is_edge]), least_w)
+        loaded_w = usual_rms(smooth_w, loaded)
+        if loaded_w > RESTLESS_RATIO * max(usual_rms(smooth_w, idle), least_w):
+            # The unrest is the model's own and its energy counts, up to what it could explain.
+            threshold_w = 2 * _BURST_THRESHOLD * loaded_w
         over_w2 = np.maximum(smooth_w, 0) ** 2 - threshold_w**2
         self._burst_w2 = _BURST_GAIN * np.convolve(np.maximum(over_w2, 0), [0.5, 1, 0.5], "same")
 

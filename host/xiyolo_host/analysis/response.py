@@ -18,7 +18,7 @@ PARAMETERS = {
 # Of the delay and then each width: what any sensor has, with its standard deviation, and how much
 # one sensor's moves between runs.
 _ANY_SENSOR_S = np.array([0.05, 0.5, 0.1])
-_ANY_SENSOR_SPREAD_S = np.array([0.5, 1.5, 0.5])
+_ANY_SENSOR_SPREAD_S = np.array([0.4, 0.7, 0.5])
 _BETWEEN_RUNS_S = np.array([0.04, 0.01, 0.01])
 _MOST_CERTAIN = 0.99
 
