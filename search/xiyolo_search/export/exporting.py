@@ -112,12 +112,12 @@ def _training_dataset(network: Network) -> "Dataset":
 
 def _images(dataset: "Dataset", split: str, size: Size, count: int) -> Iterator[np.ndarray]:
     """Spread evenly through the split, as neighbouring frames look alike."""
-    from xiyolo_search.datasets import Letterbox, load_image
+    from xiyolo_search.datasets import Letterbox
 
     samples = dataset.split(split)
     for index in np.linspace(0, len(samples) - 1, min(count, len(samples)), dtype=int):
-        image = load_image(samples[index].path)
-        yield Letterbox(image.shape[:2], size).apply(image)
+        sample = samples[index]
+        yield Letterbox((sample.height, sample.width), size).load(sample.path)
 
 
 def _check_images(dataset: "Dataset | None", size: Size) -> np.ndarray:
