@@ -29,10 +29,10 @@ def supernet(run, shapes):
     return Supernet(run, shapes)
 
 
-def test_the_checkpoint_names_its_space_and_data(supernet, shapes):
+def test_the_checkpoint_names_its_space_and_data(supernet, shapes_path):
     details = supernet.checkpoint.details
     assert Space.from_json(details["space"]) == SPACE
-    assert details["data"] == str(shapes.root)
+    assert details["data"] == str(shapes_path)
 
 
 def test_training_reaches_every_weight(supernet):

@@ -42,8 +42,9 @@ class Scenes:
 
     def _read(self, index: int) -> Scene:
         sample = self._samples[index]
-        image, boxes = load_image(sample.path), sample.boxes[~sample.ignore]
         height, width = Letterbox((sample.height, sample.width), self._size).scaled_size
+        image = load_image(sample.path, may_shrink_by=sample.height / height)
+        boxes = sample.boxes[~sample.ignore]
         if width < sample.width:
             image = resize(image, (height, width))
             boxes = boxes * ([width / sample.width, height / sample.height] * 2)

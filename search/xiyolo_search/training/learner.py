@@ -15,7 +15,7 @@ from xiyolo_search.training.loss import detection_loss
 from xiyolo_search.training.muon import Muon
 
 WEIGHT_DECAY = 0.02
-ADAM_RATE_SHARE = 0.25
+ADAM_RATE_SHARE = 0.5
 MAX_GRADIENT_NORM = 10.0
 
 

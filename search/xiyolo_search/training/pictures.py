@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from xiyolo_estimator.files import write_atomically
-from xiyolo_search.datasets import Letterbox, Sample, input_size_for, load_image
+from xiyolo_search.datasets import Letterbox, Sample, input_size_for
 from xiyolo_search.evaluation import Detector, detect_image, draw_detections
 from xiyolo_search.training.record import Record
 
@@ -45,8 +45,8 @@ def draw_predictions(folder: Path, detector: Detector, samples: Sequence[Sample]
     tile_size = input_size_for(samples, _TILE_PX)
 
     def tile(index: int) -> np.ndarray:
-        image = load_image(samples[index].path)
-        image = Letterbox((image.shape[0], image.shape[1]), tile_size).apply(image)
+        sample = samples[index]
+        image = Letterbox((sample.height, sample.width), tile_size).load(sample.path)
         return draw_detections(image, detect_image(detector, image), detector.class_names)
 
     grid = np.linspace(0, len(samples) - 1, np.prod(_GRID), dtype=int).reshape(_GRID)

@@ -1,6 +1,6 @@
 """What a run has done so far. It is kept in its checkpoints and shown to the user."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 
@@ -41,5 +41,4 @@ class Record:
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "Record":
-        epochs = [Epoch(**epoch) for epoch in document["epochs"]]
-        return cls(**document | {"epochs": epochs})
+        return replace(cls(**document), epochs=[Epoch(**epoch) for epoch in document["epochs"]])

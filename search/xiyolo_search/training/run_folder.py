@@ -51,7 +51,7 @@ class RunFolder:
     def _write(self, path: Path, weights: Weights, record: Record) -> None:
         job = self._job
         details = {"recipe": job.recipe, "record": record.to_json(), **job.details}
-        details["data"] = str(job.dataset.root)
+        details["data"] = str(job.dataset.source)
         names = job.dataset.class_names
         write_checkpoint(path, Checkpoint(job.architecture, names, weights, job.supernet, details))
 

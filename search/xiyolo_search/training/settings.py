@@ -19,7 +19,7 @@ class Settings:
 
     epochs: int = 100
     batch: int | None = None
-    learning_rate: float = 0.02
+    learning_rate: float = 0.03
     seed: int = 0
     max_minutes: float | None = None
 

@@ -26,7 +26,7 @@ from xiyolo_host.cli import options
     help="Input size, if not the model's own. PX is the long side; the images give the other.",
 )
 @click.option("--batch", type=int, help="Images a step, over all processes.  [default: by data]")
-@click.option("--learning-rate", type=float, help="The peak rate.  [default: 0.02]")
+@click.option("--learning-rate", type=float, help="The peak rate.  [default: 0.03]")
 @click.option("--seed", type=int, help="Seeds weights and augmentation.  [default: 0]")
 @click.option(
     "--init",
