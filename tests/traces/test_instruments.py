@@ -39,13 +39,18 @@ SETTLED = {
     "nvidia-smi, nounits": table("timestamp, power.draw [W]", lambda i: f"{SMI(i, 0)}, 6.00"),
     "nvidia-smi, noheader": table(None, lambda i: f"{SMI(i, 0)}, 45 %, 6.00 W"),
     "nvidia-smi dmon": table(
-        "#Date       Time        gpu   pwr gtemp mtemp\n#YYYYMMDD   HH:MM:SS    Idx     W     C     C",
+        "#Date       Time        gpu   pwr gtemp mtemp\n"
+        "#YYYYMMDD   HH:MM:SS    Idx     W     C     C",
         lambda i: f" 20250424   16:02:{i:02}      0     6    40     -",
     ),
     "powerstat": table(
         "Running for 21.0 seconds (21 samples at 1.0 second intervals).\n\n"
         "  Time    User Ctxt/s  Watts",
-        lambda i: f"23:59:{50 + i}   0.1    535   6.00 " if i < 10 else f"00:00:{i - 10:02}  10.1   1535   6.00 ",
+        lambda i: (
+            f"23:59:{50 + i}   0.1    535   6.00 "
+            if i < 10
+            else f"00:00:{i - 10:02}  10.1   1535   6.00 "
+        ),
     )
     + POWERSTAT_SUMMARY,
     "power gadget": table(
@@ -63,7 +68,8 @@ SETTLED = {
         lambda i: f"{UNIX_S + i}.0,{i * 10**6},0,12,12.1,0.5,{i},{i / 600}",
     ),
     "smart plug": table(
-        "Date;Time;Total (kWh)", lambda i: f"24.04.2025;16:02:{i:02};{3 + i * 6 / 3.6e6:.12f}".replace("3.0", "3,0")
+        "Date;Time;Total (kWh)",
+        lambda i: f"24.04.2025;16:02:{i:02};{3 + i * 6 / 3.6e6:.12f}".replace("3.0", "3,0"),
     ),
     "rapl, wrapping": table(
         "timestamp,energy_uj",
@@ -75,13 +81,15 @@ SETTLED = {
     "a unit inside the name": table("elapsed_ms,power_mw_avg", lambda i: f"{i}000,6000"),
     "a load in a gpu column": table("time_s,gpu,power_w", lambda i: f"{i},{99 * (i > 8)},6"),
     "another language": table("Zeit [s]\tLeistung [µW]", lambda i: f"{i},0\t6000000,0"),
-    "prefixes in the cells": table("time_s,power", lambda i: f"{i},{'6000 mW' if i % 2 else '6 W'}"),
+    "prefixes in the cells": table(
+        "time_s,power", lambda i: f"{i},{'6000 mW' if i % 2 else '6 W'}"
+    ),
     "spaces everywhere": table("time power", lambda i: f"2025-04-24 16:02:{i:02} 6.0 W"),
     "python logging": table("time,power_w", lambda i: f"2025-04-24 16:02:{i:02},250,6.0"),
     "dates, then decimal commas": table("time,power_w", lambda i: f"16:02:{i:02},6,00"),
     "a discharging battery": table("time_s,voltage_uV,current_uA", lambda i: f"{i},4e6,-1.5e6"),
     "newest first": table("time_s,power_w", lambda i: f"{20 - i},6"),
-}  # fmt: skip
+}
 
 TWO_GPUS = table(
     "timestamp, index, power.draw [W]",
@@ -90,19 +98,55 @@ TWO_GPUS = table(
 )
 UNSETTLED = {
     "time unit": (table("time,power_w", lambda i: f"{i}000,6"), "--time-unit", {"time_unit": "ms"}),
-    "power unit": (table("time_s,power", lambda i: f"{i},6000"), "--power-unit", {"power_unit": "mW"}),
-    "current unit": (table("time_s,volts,current", lambda i: f"{i},5,1.2"), "--current-unit", {"current_unit": "A"}),
+    "power unit": (
+        table("time_s,power", lambda i: f"{i},6000"),
+        "--power-unit",
+        {"power_unit": "mW"},
+    ),
+    "current unit": (
+        table("time_s,volts,current", lambda i: f"{i},5,1.2"),
+        "--current-unit",
+        {"current_unit": "A"},
+    ),
     "no voltage": (table("time_s,amps", lambda i: f"{i},1.2"), "--voltage", {"voltage_v": 5}),
     "no time": (table("power_w", lambda i: "6"), "--interval", {"interval_s": 1}),
-    "latency is no time": (table("inference_time_ms,power_w", lambda i: f"{5 + i % 2},6"), "--interval", {"interval_s": 1}),
-    "impossible time": (table("time_s,power_w", lambda i: f"{10**14 + i * 10**9},6"), "--time-unit", {"time_unit": "ns"}),
-    "two rails": (table("time_s,cpu_w,gpu_w", lambda i: f"{i},2,4"), "--power-column", {"power_column": ["CPU_W", "gpu_w"]}),
-    "two channels": (table("time_s,ch1_V,ch1_A,ch2_V,ch2_A", lambda i: f"{i},3,1,12,0.5"), "--current-column", {"current_column": "ch2_A"}),
+    "latency is no time": (
+        table("inference_time_ms,power_w", lambda i: f"{5 + i % 2},6"),
+        "--interval",
+        {"interval_s": 1},
+    ),
+    "impossible time": (
+        table("time_s,power_w", lambda i: f"{10**14 + i * 10**9},6"),
+        "--time-unit",
+        {"time_unit": "ns"},
+    ),
+    "two rails": (
+        table("time_s,cpu_w,gpu_w", lambda i: f"{i},2,4"),
+        "--power-column",
+        {"power_column": ["CPU_W", "gpu_w"]},
+    ),
+    "two channels": (
+        table("time_s,ch1_V,ch1_A,ch2_V,ch2_A", lambda i: f"{i},3,1,12,0.5"),
+        "--current-column",
+        {"current_column": "ch2_A"},
+    ),
     "two GPUs": (TWO_GPUS, "--gpu", {"instance": 1}),
-    "two GPUs with no index": (TWO_GPUS.replace(" index,", "").replace(", 0,", ",").replace(", 1,", ","), "--gpu", {"instance": 1}),
-    "no header": (table(None, lambda i: f"{i},6"), "--power-column", {"time_column": "1", "time_unit": "s", "power_column": "2", "power_unit": "W"}),
-    "power against volts and amps": (table("time_s,bus_V,current_mA,power_mW", lambda i: f"{i},5,1200,6"), "--power-unit", {"power_unit": "W"}),
-}  # fmt: skip
+    "two GPUs with no index": (
+        TWO_GPUS.replace(" index,", "").replace(", 0,", ",").replace(", 1,", ","),
+        "--gpu",
+        {"instance": 1},
+    ),
+    "no header": (
+        table(None, lambda i: f"{i},6"),
+        "--power-column",
+        {"time_column": "1", "time_unit": "s", "power_column": "2", "power_unit": "W"},
+    ),
+    "power against volts and amps": (
+        table("time_s,bus_V,current_mA,power_mW", lambda i: f"{i},5,1200,6"),
+        "--power-unit",
+        {"power_unit": "W"},
+    ),
+}
 
 
 @pytest.mark.parametrize("name", SETTLED)
@@ -185,7 +229,7 @@ def tegrastats(rails):
     "rails",
     [
         "VDD_SYS_GPU 153/153 VDD_IN 6000/5000 VDD_SYS_CPU 229/229",
-        "VDD_GPU_SOC 3000mW/1mW VDD_CPU_CV 1000mW/1mW VIN_SYS_5V0 2000mW/1mW VDDQ_VDD2_1V8AO 9mW/9mW",
+        "VDD_GPU_SOC 3000mW/1mW VDD_CPU_CV 1000mW/1mW VIN_SYS_5V0 2000mW/1mW VDDQ_VDD2 9mW/9mW",
         "GPU 1000/0 CPU 1000/216 SOC 1000/864 CV 1000/0 VDDRQ 1000/144 SYS5V 1000/1889",
     ],
 )

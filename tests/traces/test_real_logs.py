@@ -11,7 +11,10 @@ from tests.shared_data import ROOT, shared_data
 from tests.traces.logs import read, read_one, refusal, write
 
 FIGURES = {
-    "ina219_three_runs.csv": ({}, [(1441, 2.158, 1.7964), (3838, 6.245, 1.7836), (3225, 7.22, 1.7548)]),
+    "ina219_three_runs.csv": (
+        {},
+        [(1441, 2.158, 1.7964), (3838, 6.245, 1.7836), (3225, 7.22, 1.7548)],
+    ),
     "ina3221_jetson.csv": ({}, [(2540, 29.956, 5.1499)]),
     "pmic_pi5_mislabelled.csv": ({"power_unit": "W"}, [(876, 33.661, 4.1657)]),
     "monsoon_python_mobilenetv2.csv": ({}, [(14893, 2.977, 0.9685)]),
@@ -21,7 +24,7 @@ FIGURES = {
     "nvidia_smi.csv": ({}, [(163, 16.281, 61.28)]),
     "ppk2_thread_radio.csv": ({"voltage_v": 3.3}, [(107375, 1.0737, 0.027263 * 3.3)]),
     "mlperf_tiny_kws/trace1-energy.bin": ({}, [(66560, 66.56, 0.051086)]),
-}  # fmt: skip
+}
 
 
 def power_trace(name):

@@ -1,7 +1,6 @@
 """The command and its Python function."""
 
 import gzip
-import shutil
 
 import pytest
 from pytest import approx
@@ -13,7 +12,7 @@ from xiyolo_host.replay import LogOptions, replay
 
 TRACES = ROOT / "data" / "gpu-traces"
 LONG, BLOCKS = TRACES / "a013-long", TRACES / "a013-blocks"
-RUN_FILE = next((ROOT / "tests").rglob("*.jsonl*"))
+RUN_FILE = ROOT / "tests" / "runs" / "format-1.jsonl.gz"
 
 
 def test_a_log_with_marks_and_a_gain():
@@ -58,8 +57,8 @@ def test_a_folder_of_logs_names_the_files_that_it_passes_over():
 
 def test_a_folder_stands_for_its_run_files(tmp_path):
     assert "no run files" in replay(tmp_path)[0].error
-    shutil.copy(RUN_FILE, tmp_path / "a.jsonl")
-    write(tmp_path, gzip.compress(RUN_FILE.read_bytes()), "b.jsonl.gz")
+    write(tmp_path, gzip.decompress(RUN_FILE.read_bytes()), "a.jsonl")
+    write(tmp_path, RUN_FILE.read_bytes(), "b.jsonl.gz")
     write(tmp_path, samples([0, 1], [5, 5]), "results.csv")
     plain, gzipped = replay(tmp_path)
     assert plain.energy_j == gzipped.energy_j > 0

@@ -32,7 +32,9 @@ SAVED = {
     "commas for both": CLEAN.replace(".", ","),
     "quoted decimal commas": with_rows(lambda t, p: f'"{t}","{p}"'.replace(".", ",")),
     "thousands commas": with_rows(lambda t, p: f'{t},"{float(p):,}"'),
-    "thousands points": with_rows(lambda t, p: f"{t};{p[0]}_{p[1:]}".replace(".", ",").replace("_", "."), "time_s;power_w"),
+    "thousands points": with_rows(
+        lambda t, p: f"{t};{p[0]}_{p[1:]}".replace(".", ",").replace("_", "."), "time_s;power_w"
+    ),
     "header in words": CLEAN.replace(HEADER, " Time (S) , POWER [W] "),
     "a row of units": CLEAN.replace(HEADER, f"{HEADER}\ns,W"),
     "units in cells": with_rows(lambda t, p: f"{float(t) * 1000} ms,{p}W"),
@@ -46,7 +48,7 @@ SAVED = {
     "a table below": CLEAN + "\nduration_s,energy_j\n3.5,4509\n",
     "a code fence": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -108,6 +110,7 @@ def test_text_stays_text_and_optional_columns_may_be_absent_or_empty(tmp_path):
         ("model,net_mj\na,about 1\nb,2\n", "line 2: 'about 1'"),
         ("model,net_mj\na,1\nb,5 ms\n", "line 3: '5 ms'"),
         ("model,net_mj\na,1\nb,\n", "line 3: 'net_mj' has no usable value"),
+        ("model,net_mj\ns,\nm,2\n", "line 2: 'net_mj' has no usable value"),
         ("model,net_mj\na,1\nb,inf\n", "line 3"),
         ("model,net_mj\na,1\nb,2\nc,1,234.5\n", "line 4: it has more cells"),
         ("model\tnet_mj\na\t1,234\nb\t7\n", "decimals or thousands"),

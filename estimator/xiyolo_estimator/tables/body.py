@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables.cells import MISSING, is_ambiguous, is_missing, is_value
+from xiyolo_estimator.tables.cells import is_ambiguous, is_missing, is_value
 from xiyolo_estimator.tables.layout import Column, Layout
 from xiyolo_estimator.tables.source import read_whole_lines
 from xiyolo_estimator.tables.tail import without_cut_off_line, without_summary
@@ -66,6 +66,9 @@ def _start_parsing(
             return rows
         return _parse_row_by_row(lines, span, layout, kinds, is_last)
 
+    # Once glibc has seen so large a block freed, it keeps the buffers that pandas frees after
+    # each run of lines, where it would map them afresh. That halves the time to parse.
+    np.empty(31 * 2**20, np.uint8)
     started: deque[Future[Rows]] = deque()
     line = layout.lines_above + 1
     with ThreadPoolExecutor(_THREADS) as pool:
@@ -103,9 +106,9 @@ def _parse_regular(
             usecols=[column.index for column in kinds],
             dtype={i: kind for i, kind in types.items() if i not in {c.index for c in plain}},
             decimal=decimal,
-            skipinitialspace=separator != " ",
+            skipinitialspace=f"{separator} ".encode() in lines[:1000],
             keep_default_na=False,
-            na_values={column.index: list(MISSING) for column in plain},
+            na_values={column.index: ["", "nan", "NaN"] for column in plain},
             encoding_errors="replace",
             low_memory=False,
         )

@@ -44,6 +44,8 @@ class Layout:
     """The usual count of cells in a row, empty ones at its end included."""
     lines_above: int
     bytes_above: int
+    expected_rows: int
+    """A guess from the size of the file and of its first lines."""
 
     def listing(self) -> str:
         names = [repr(column.name[:40]) for column in self.columns if column.name]
@@ -97,6 +99,7 @@ def find_layout(path: Path, is_header: HeaderTest | None = None) -> Layout:
         len(_usual_row(body)),
         reading.lines_above,
         len(b"".join(lines[: reading.lines_above])) or len(b"".join(lines)) - len(text),
+        path.stat().st_size * len(lines) // len(text),
     )
 
 
@@ -115,7 +118,10 @@ def _read_with(dialect: Dialect, text: bytes, is_header: HeaderTest | None) -> _
         at = _header_above(names[:start], len(rows[start]))
         if at is None:
             return _Reading(dialect, None, [], numbered[start][0] - 1, rows[start:])
-    has_units = at + 1 < len(rows) and _is_units(names[at + 1])
+    has_units = at + 2 < len(rows) and _is_units(names[at + 1])
+    if has_units:  # and not a row about a model named `s`, whose figures are missing
+        pairs = zip(names[at + 1], rows[at + 2], strict=False)
+        has_units = any(find_unit(unit) and cells.is_value(below) for unit, below in pairs)
     last = at + has_units
     body = [row for row in rows[last + 1 :] if any(map(cells.is_value, row))]
     return _Reading(dialect, names[at], names[last] if has_units else [], numbered[last][0], body)
@@ -180,7 +186,8 @@ def _mend_split_cells(reading: _Reading, path: Path) -> tuple[Dialect, list[Row]
         separator, find_joints(separator, body[: min(100, len(body) - 1) or 1]), len(row) - 1
     )
     if len(dialect.joints) != surplus:
-        raise (NotATableError if separator == " " else XiyoloError)(
+        is_prose = separator == " " or surplus > named
+        raise (NotATableError if is_prose else XiyoloError)(
             f"{path} has {named} column names but {named + surplus} cells a row, so its columns "
             "cannot be told apart. Give each column one name, and if there are decimal commas, "
             "save it with semicolons between cells."

@@ -1,6 +1,7 @@
 """Decides, from names and units alone, which of a table's columns hold what."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class Channel:
     def words(self) -> set[str]:
         return set(words_of(self.column.name))
 
-    @property
+    @cached_property
     def holds_dates(self) -> bool:
         return holds_dates(self.column)
 
@@ -73,6 +74,7 @@ class Channel:
         mine, theirs = ({word for word in c.words if not find_unit(word)} for c in (self, other))
         return mine > theirs or (mine == theirs and self.unit != other.unit)
 
+    @cached_property
     def sample(self) -> Floats:
         """Its first values: numbers in its own unit, or dates in seconds."""
         if self.holds_dates:
@@ -117,14 +119,12 @@ class Channels:
 
     def candidates(self, quantity: str) -> list[Channel]:
         def holds(channel: Channel) -> bool:
-            if channel.words & _NOT_READINGS or channel.holds_dates:
-                return False
-            if not np.isfinite(channel.sample()).any():
-                return False
-            if channel.unit:
-                return channel.unit.quantity == quantity
             # `current_power` is a power, and `current_time` a time.
-            return quantity == next((q for q in _NAMES if channel.words & _NAMES[q]), None)
+            named = next((q for q in _NAMES if channel.words & _NAMES[q]), None)
+            if quantity != (channel.unit.quantity if channel.unit else named):
+                return False
+            is_other = channel.words & _NOT_READINGS or channel.holds_dates
+            return not is_other and bool(np.isfinite(channel.sample).any())
 
         return list(filter(holds, self._usual)) or list(filter(holds, self._all))
 
@@ -157,13 +157,13 @@ class Channels:
             is_named = bool(channel.words & _NAMES["time"])
             if not (channel.unit.quantity == "time" if channel.unit else is_named):
                 return False
-            steps = np.diff(channel.sample())
+            steps = np.diff(channel.sample)
             rises, falls = np.sum(steps > 0), np.sum(steps < 0)
             is_steady = min(rises, falls) <= max(rises, falls) / 3 and (is_named or rises > 0)
             return bool(channel.column.sample and is_steady and not channel.words & _NOT_READINGS)
 
         def merit(channel: Channel) -> tuple[bool, bool, int, bool]:
-            sample = channel.sample()
+            sample = channel.sample
             has_unit = bool(channel.holds_dates or channel.unit or unix_unit(sample))
             count = len(np.unique(sample))
             return count > 1, has_unit, count, not channel.holds_dates

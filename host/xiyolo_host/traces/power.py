@@ -167,5 +167,5 @@ def _doubts_of_unit(column: Column, unit: Unit, power_w: Floats) -> list[str]:
 
 
 def _level(channel: Channel) -> float:
-    sample = np.abs(channel.sample())
+    sample = np.abs(channel.sample)
     return float(np.median(sample[sample > 0])) if (sample > 0).any() else 0.0

@@ -34,14 +34,20 @@ def find_restarts(time_s: Floats) -> tuple[NDArray[np.intp], bool]:
 
 def find_gaps(time_s: Floats, max_gap_s: float | None) -> NDArray[np.intp]:
     """The samples that follow a long gap. A stretch that is sampled more slowly has none."""
-    steps = np.diff(time_s)
-    if max_gap_s:
-        return np.flatnonzero(steps > max_gap_s) + 1
-    long = np.flatnonzero(steps > max(SHORTEST_GAP_S, GAP_STEPS * usual_step_s(time_s)))
-    if not len(long):
-        return long
-    around = np.pad(steps, 3, mode="reflect")[long[:, None] + np.arange(7)]
-    return long[steps[long] > GAP_STEPS * np.median(around, axis=1)] + 1
+    limit_s = max_gap_s or max(SHORTEST_GAP_S, GAP_STEPS * usual_step_s(time_s))
+    long = np.concatenate(
+        [  # in pieces, as fresh memory costs more than the arithmetic
+            start + np.flatnonzero(np.diff(time_s[start : start + _SAMPLE + 1]) > limit_s)
+            for start in range(0, len(time_s), _SAMPLE)
+        ]
+    )
+    if max_gap_s or not len(long):
+        return long + 1
+    last = len(time_s) - 2
+    # The three steps on either side, mirrored at the log's ends.
+    around = np.abs(last - np.abs(last - np.abs(long[:, None] + np.arange(-3, 4)))).clip(0, last)
+    steps = time_s[around + 1] - time_s[around]
+    return long[steps[:, 3] > GAP_STEPS * np.median(steps, axis=1)] + 1
 
 
 def rows_a_turn(time_s: Floats) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables.body import Array, Kind, read_rows
+from xiyolo_estimator.tables.body import MAX_ROWS, Array, Kind, read_rows
 from xiyolo_estimator.tables.layout import Column, Layout, NotATableError, find_layout
 from xiyolo_estimator.tables.units import words_of
 from xiyolo_host.traces.columns import Channel, Channels
@@ -63,18 +63,26 @@ def read_table(path: Path, options: LogOptions) -> Log:
 def _read_values(
     layout: Layout, kinds: dict[Column, Kind]
 ) -> tuple[dict[Column, Array], list[str]]:
-    pieces: dict[Column, list[Array]] = {column: [] for column in kinds}
-    first_fault, faulty = None, 0
+    columns: dict[Column, Array] = {}
+    first_fault, faulty, count = None, 0, 0
     for rows in read_rows(layout, kinds, is_log=True):
         first_fault = first_fault or min(rows.faults, default=None)
         faulty += len({line for line, _ in rows.faults})
+        end = count + len(rows.lines)
+        # Filling one array takes half the memory of joining pieces, and spare room is not touched.
         for column, values in rows.values.items():
-            pieces[column].append(values)
-    columns = {column: np.concatenate(pieces.pop(column)) for column in kinds}
+            filled = columns.setdefault(column, values[:0])
+            if end > len(filled):
+                room = min(MAX_ROWS, max(3 * end, layout.expected_rows * 5 // 4))
+                columns[column] = np.empty((room, *values.shape[1:]), values.dtype)
+                columns[column][:count] = filled[:count]
+            columns[column][count:end] = values
+        count = end
+    columns = {column: values[:count] for column, values in columns.items()}
     if not first_fault:
         return columns, []
     fault = f"{faulty:,} rows could not be read, first line {first_fault[0]}: {first_fault[1]}."
-    if faulty > max(3, len(next(iter(columns.values()))) / 5):
+    if faulty > max(3, count / 5):
         raise XiyoloError(f"{layout.path}: {fault} Correct or remove them.")
     return columns, [fault]
 
