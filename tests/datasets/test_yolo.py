@@ -87,6 +87,7 @@ def test_any_label_text_gives_boxes_in_the_image_or_a_clear_error(root):
         ("names:\n  1: bus\n  0: car", ("car", "bus")),
         ("names: {'0': car, '2': bus}", ("car", "1", "bus")),
         ("Names:\r\n- no\r\n- 007\r\ntest:\r\n", ("no", "007")),
+        ('names:\n\t0:\xa0red\xa0car\n\t1:\n\t2: "bus\\e"', ("red car", "1", "bus")),
         ("names: car, bus", ("car", "bus")),
         ("names: other.names", ("van",)),
         ("nc: 2\ntest: null", ("0", "1")),

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from xiyolo_search.evaluation import Detections, draw_detections
 from xiyolo_search.evaluation.detections import suppress_overlaps
 
 
@@ -34,3 +35,12 @@ def test_equals_plain_greedy_nms(spread_px, score_steps):
 def test_a_diverged_model_finds_nothing():
     assert not len(suppress_overlaps(np.full((900, 4), np.nan), np.ones((900, 2))).boxes)
     assert not len(suppress_overlaps(np.ones((900, 4)), np.full((900, 2), np.nan)).boxes)
+
+
+def test_no_label_hides_a_small_object():
+    boxes = np.array([[20, 40, 28, 50], [40, 28, 48, 38], [90, 0, 98, 10]], float)
+    found = Detections(boxes, np.array([0.9, 0.8, 0.7]), np.zeros(3, int))
+    drawn = draw_detections(np.zeros((80, 160, 3), np.uint8), found, ["person"])
+    for left, top, right, bottom in boxes.astype(int):
+        assert drawn[top, left].any() and not drawn[top + 1 : bottom, left + 1 : right].any()
+    assert drawn[52:60, 20:60].any()  # the first label moved below its box

@@ -31,9 +31,11 @@ class DataYaml:
     def read(cls, path: Path) -> "DataYaml":
         import yaml
 
+        # Pasted from a web page or typed, these look like spaces, which YAML insists on.
+        text = read_text(path).replace("\xa0", " ").expandtabs(2)
         try:
             # BaseLoader keeps every value as text, so classes named `no` or `007` stay so.
-            document = yaml.load(read_text(path), yaml.BaseLoader)
+            document = yaml.load(text, yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:
             raise XiyoloError(f"{path} is not valid YAML: {error}") from None
         items = document.items() if isinstance(document, dict) else []

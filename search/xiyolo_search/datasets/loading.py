@@ -9,7 +9,7 @@ from xiyolo_search.datasets.coco import read_coco
 from xiyolo_search.datasets.data_yaml import DataYaml
 from xiyolo_search.datasets.files import IMAGE_SUFFIXES, find_files, read_lines, suffix_of
 from xiyolo_search.datasets.label_files import CLASS_LISTS, IMAGE_FOLDERS, NoLabelsError
-from xiyolo_search.datasets.samples import Dataset
+from xiyolo_search.datasets.samples import Dataset, tidy_names
 from xiyolo_search.datasets.split_names import sort_into_splits
 from xiyolo_search.datasets.splitting import SPLITS_FILE, complete_splits
 from xiyolo_search.datasets.voc import read_voc
@@ -32,7 +32,7 @@ def load_dataset(path: Path | str) -> Dataset:
         raise XiyoloError("\n".join([f"{path} holds no labelled object.", *flaws.warnings()]))
     splits, notes = complete_splits(samples, root)
     class_names = class_names or numbered_classes(s for split in splits.values() for s in split)
-    return Dataset(path, root, tuple(class_names), splits, (*flaws.warnings(), *notes))
+    return Dataset(path, root, tidy_names(class_names), splits, (*flaws.warnings(), *notes))
 
 
 def _read_layout(path: Path, flaws: Flaws) -> tuple[Path, _Contents]:

@@ -1,6 +1,7 @@
 """A data set as every layout is read into: paths, sizes and boxes, with no pixels."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,12 @@ class Dataset:
             cause = f"{self.root} has no labelled {name} split, only: {', '.join(self.splits)}."
             raise XiyoloError("\n".join([cause, *self.warnings]))
         return self.splits[name]
+
+
+def tidy_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Class names on one line each, with no control codes. A blank one becomes its number."""
+    tidied = (re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", name).strip() for name in names)
+    return tuple(name or str(index) for index, name in enumerate(tidied))
 
 
 def class_key(name: str) -> str:

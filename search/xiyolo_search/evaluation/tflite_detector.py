@@ -10,6 +10,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.datasets.samples import tidy_names
 from xiyolo_search.evaluation.yolo_outputs import recognise_layout
 
 _MOST_THREADS = 8
@@ -107,7 +108,7 @@ def _class_names(names: Sequence[str] | None, count: int | None) -> tuple[str, .
             f"it gives {count} scores for each box, but there are {len(names)} class names. "
             "Check the labels; pose, segmentation and oriented-box models are not read."
         )
-    return tuple(names)
+    return tidy_names(names)
 
 
 def _not_yolo(inputs: list[Any], outputs: list[Any]) -> XiyoloError:
