@@ -1,8 +1,13 @@
 """Energy as the area under a trace, weighted by time."""
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 
 from xiyolo_host.analysis.trace import Floats, Trace
+
+_PIECE = 50_000
 
 
 class Integral:
@@ -10,17 +15,21 @@ class Integral:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        # In place, as a trace may hold ten million samples.
-        self._energy_j = np.zeros(len(trace.time_s))
-        steps = self._energy_j[1:]
-        np.add(trace.power_w[1:], trace.power_w[:-1], out=steps)
-        steps *= np.diff(trace.time_s)
-        steps /= 2
-        np.cumsum(steps, out=steps)
+        self.whole_j = float(sum(steps_j.sum() for _, steps_j in self._pieces()))
 
-    @property
-    def whole_j(self) -> float:
-        return float(self._energy_j[-1])
+    def _pieces(self) -> Iterator[tuple[int, Floats]]:
+        """The energy of each step, in pieces that stay in the cache: traces can be very long."""
+        for first in range(0, len(self._trace.time_s) - 1, _PIECE):
+            piece = slice(first, first + _PIECE + 1)
+            power_w = self._trace.power_w[piece]
+            yield first, (power_w[1:] + power_w[:-1]) * np.diff(self._trace.time_s[piece]) / 2
+
+    @cached_property
+    def _energy_j(self) -> Floats:
+        energy_j = np.zeros(len(self._trace.time_s))
+        for first, steps_j in self._pieces():
+            energy_j[first + 1 : first + 1 + _PIECE] = energy_j[first] + np.cumsum(steps_j)
+        return energy_j
 
     def up_to_j(self, time_s: Floats) -> Floats:
         times, powers = self._trace.time_s, self._trace.power_w
