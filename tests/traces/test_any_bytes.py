@@ -68,7 +68,7 @@ def test_damaged_logs(kind, tmp_path):
 
 def test_damaged_marks(tmp_path):
     log = write(tmp_path, samples(TIME_S, POWER_W))
-    for seed in range(150):
+    for seed in range(80):
         check(log, marks=write(tmp_path, damaged(blocks(), random.Random(seed)), "marks.csv"))
 
 

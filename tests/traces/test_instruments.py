@@ -88,6 +88,10 @@ SETTLED = {
     "python logging": table("time,power_w", lambda i: f"2025-04-24 16:02:{i:02},250,6.0"),
     "dates, then decimal commas": table("time,power_w", lambda i: f"16:02:{i:02},6,00"),
     "a discharging battery": table("time_s,voltage_uV,current_uA", lambda i: f"{i},4e6,-1.5e6"),
+    "minutes": table("Time (min),power_w", lambda i: f"{i / 60},6"),
+    "volts and amps on rows of their own": table(
+        "time_s,volts,amps", lambda i: f"{i / 2},5," if i % 2 else f"{i / 2},,1.2", 41
+    ),
     "newest first": table("time_s,power_w", lambda i: f"{20 - i},6"),
 }
 
@@ -135,6 +139,16 @@ UNSETTLED = {
         TWO_GPUS.replace(" index,", "").replace(", 0,", ",").replace(", 1,", ","),
         "--gpu",
         {"instance": 1},
+    ),
+    "two GPUs above a total": (
+        TWO_GPUS + "Total, 21, 168 W\n",
+        "in 'index': 0, 1",
+        {"instance": 1},
+    ),
+    "an input that is one of several": (
+        table("time_s,VDD_GPU_SOC_mW,VIN_SYS_5V0_mW", lambda i: f"{i},2000,4000"),
+        "--power-column",
+        {"power_column": ["2", "3"]},
     ),
     "no header": (
         table(None, lambda i: f"{i},6"),

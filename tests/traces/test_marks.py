@@ -89,6 +89,7 @@ def test_each_segment_gets_its_own_marks_and_none_may_cross_a_gap(tmp_path):
     unmarked, marked = read(path, marks=write(tmp_path, blocks(), "marks.csv"))
     assert unmarked.net_mj is None
     assert_is_right(marked)
+    assert read_one(path, marks=tmp_path / "marks.csv", segment=1).net_mj is None
     assert "gap" in refusal(path, marks=write(tmp_path, blocks() + "\n-90,1,5", "marks.csv"))
     assert "--segment" in refusal(path, inferences=700)
     assert_is_right(read_one(path, inferences=700, segment=1))

@@ -10,6 +10,7 @@ from pytest import approx
 from tests.traces.logs import read_one, refusal, samples, write
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables import body, read_columns, source
+from xiyolo_estimator.tables.units import unit_in_name
 
 POWER_W = [1200.5, 1310.25, 1405.75, 1190.5, 1288.25, 1350.5, 1222.75, 1301.5]
 CLEAN = samples(np.arange(8) / 2, POWER_W)
@@ -156,3 +157,27 @@ def test_limits_of_size_line_and_rows(tmp_path, monkeypatch):
     assert "limit of 1 MiB" in refusal(write(tmp_path, CLEAN + "9" * 5 * 2**20))
     monkeypatch.setattr(body, "MAX_ROWS", 5)
     assert "limit of 5 rows" in refusal(write(tmp_path, CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("name", "symbol"),
+    [
+        ("Power M W", "mW"),
+        ("currentMilliAmps", "mA"),
+        ("powermW", "mW"),
+        ("energykWh", "kWh"),
+        ("Energy in kilowatt hours", "kWh"),
+        ("busV", "V"),
+        ("P/µW", "uW"),
+        ("TimeUS", "us"),
+        ("current_a_filtered", "A"),
+        ("meanW", None),
+        ("ImA", None),
+        ("loadmWatts", None),
+        ("phase_a_power", None),
+        ("power_min", None),
+    ],
+)
+def test_a_prefix_is_never_lost_or_invented(name, symbol):
+    unit = unit_in_name(name)
+    assert (unit and unit.symbol) == symbol

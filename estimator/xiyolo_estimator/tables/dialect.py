@@ -59,7 +59,7 @@ class Dialect:
 
 
 def find_joints(separator: str, rows: list[list[str]]) -> tuple[tuple[int, str], ...]:
-    """The separators that lie inside a cell in all of these rows, unless that is in doubt."""
+    """The separators that lie inside a cell in these rows, unless that is in doubt."""
 
     def joint_at(place: int) -> str | None:
         before, after = rows[0][place : place + 2]
@@ -68,7 +68,8 @@ def find_joints(separator: str, rows: list[list[str]]) -> tuple[tuple[int, str],
         if separator == " " and split_number(before) and find_unit(after):
             return "\v"  # white space, but no separator
         pairs = (f"{row[place]}{separator}{row[place + 1]}" for row in rows)
-        return "." if all(map(_SPLIT_DECIMAL.fullmatch, pairs)) else None
+        fitting = sum(_SPLIT_DECIMAL.fullmatch(pair) is not None for pair in pairs)
+        return "." if fitting >= 0.9 * len(rows) else None
 
     joints: dict[int, str] = {}
     possible = [joint_at(place) for place in range(len(rows[0]) - 1)]

@@ -48,7 +48,11 @@ class Layout:
     """A guess from the size of the file and of its first lines."""
 
     def listing(self) -> str:
-        names = [repr(column.name[:40]) for column in self.columns if column.name]
+        names = [
+            repr(column.name[:40]) + ("" if column.sample else " (empty)")
+            for column in self.columns
+            if column.name
+        ]
         return ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
 
 

@@ -50,6 +50,12 @@ def _spellings() -> dict[str, Unit]:
 
 
 _UNITS = _spellings()
+# `powermW` is in milliwatts and `busV` in volts, but `meanW` and `ImA` are left whole: either
+# break would be a guess.
+_WORD_BREAK = re.compile(
+    r"(?:(?<=ower)|(?<=rent)|(?<=tage)|(?<=ergy))(?=[kmun][AVWJ]h?$)"
+    r"|(?<=[a-z])(?=[A-Z])(?!(?<=[kmun])[AVWJ](?:h|olts?|atts?|mps?|oules?)?$)"
+)
 
 
 def find_unit(text: str) -> Unit | None:
@@ -63,15 +69,13 @@ def symbols_of(quantity: str) -> str:
 
 def words_of(name: str) -> list[str]:
     """A name's words in lower case, however they were joined: `busVoltage_mV` has three."""
-    words = []
+    words: list[str] = []
     for part in re.findall(r"[^\W_]+|%", _plain(name)):
-        if find_unit(part):
-            words.append(part)
-        else:
-            ending = re.search(r"(?<=[a-z\d]{3})[mun][AVWJ]h?$", part)
-            stem = part[: ending.start()] if ending else part
-            words += re.split(r"(?<=[a-z])(?=[A-Z])", stem) + ([ending[0]] if ending else [])
-    return [word.casefold() for word in words]
+        for word in [part] if find_unit(part) else _WORD_BREAK.split(part):
+            if words and find_unit(words[-1] + word):  # `milli watts`, `watt hours`
+                word = words.pop() + word
+            words.append(word.casefold())
+    return words
 
 
 def unit_in_name(name: str) -> Unit | None:

@@ -1,5 +1,6 @@
 """Decides, from names and units alone, which of a table's columns hold what."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,7 +33,8 @@ _NOT_READINGS = _words(
     "factor reactive apparent shunt vshunt cell remaining capacity full design state mode "
     "delta dt duration latency interval per"
 )
-_OF_THE_WHOLE = [_words("total tot sum"), _words("main in vin input bus vbus system battery")]
+_OF_THE_WHOLE = [_words("total tot sum"), _words("main in input system battery")]
+_OF_THE_SUPPLY = _words("bus vbus vin")
 _INSTANCES = _words(
     "index idx id gpu inst instance battery channel ch device uuid name serial pci bus entity "
     "socket domain zone sensor rail"
@@ -135,7 +137,7 @@ class Channels:
         if beside and found:
             shared = [len(channel.words & beside.words) for channel in found]
             found = [c for c, count in zip(found, shared, strict=True) if count == max(shared)]
-        for words in _OF_THE_WHOLE:
+        for words in [*_OF_THE_WHOLE, _OF_THE_SUPPLY] if quantity == "voltage" else _OF_THE_WHOLE:
             found = [channel for channel in found if channel.words & words] or found
         for channel in found:
             if all(other is channel or other.is_variant_of(channel) for other in found):
@@ -157,10 +159,11 @@ class Channels:
             is_named = bool(channel.words & _NAMES["time"])
             if not (channel.unit.quantity == "time" if channel.unit else is_named):
                 return False
+            is_other = channel.words & (_NOT_READINGS - {"min"})  # which here means minutes
             steps = np.diff(channel.sample)
             rises, falls = np.sum(steps > 0), np.sum(steps < 0)
             is_steady = min(rises, falls) <= max(rises, falls) / 3 and (is_named or rises > 0)
-            return bool(channel.column.sample and is_steady and not channel.words & _NOT_READINGS)
+            return bool(channel.column.sample and is_steady and not is_other)
 
         def merit(channel: Channel) -> tuple[bool, bool, int, bool]:
             sample = channel.sample
@@ -191,9 +194,9 @@ class Channels:
 
 def _come_in_turn(cells: list[str]) -> bool:
     """Whether a few values keep coming round, as ids do and a `gpu` column of loads does not."""
-    distinct = set(cells)
-    turn = min(2 * len(distinct) + 10, len(cells) // 2)
-    return len(distinct) > 1 and all(
-        set(cells[start : start + turn]) == distinct
-        for start in range(0, len(cells) - turn + 1, turn)
-    )
+    usual = {cell for cell, count in Counter(cells).items() if count > 1}
+    turn = min(2 * len(usual) + 10, len(cells) // 2)
+    if len(usual) < 2:
+        return False
+    starts = range(0, len(cells) - turn + 1, turn)
+    return bool(np.mean([usual <= set(cells[start : start + turn]) for start in starts]) >= 0.5)

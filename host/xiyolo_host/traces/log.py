@@ -46,7 +46,7 @@ def choose_instance(
 ) -> str:
     """Which of a log's batteries, GPUs or channels to read. They are never merged."""
     listing = ", ".join(sorted(found))
-    if wanted is None and len(found) > 1:
+    if wanted is None and len(found) != 1:
         raise XiyoloError(f"{path} holds {len(found)} {plural}: {listing}. Choose one with {flag}.")
     if wanted is not None and str(wanted) not in found:
         raise XiyoloError(f"{flag} {wanted} is not among the {plural} in {path}: {listing}.")

@@ -130,9 +130,13 @@ def blocks_within(blocks: Blocks, trace: Trace) -> Blocks:
     return Blocks(blocks.start_s[inside], blocks.end_s[inside], blocks.inferences[inside])
 
 
+def count_inside(blocks: Blocks, traces: Sequence[Trace]) -> int:
+    return sum(len(blocks_within(blocks, trace)) for trace in traces)
+
+
 def check_inside(path: Path, blocks: Blocks, traces: Sequence[Trace], clock: Clock) -> None:
     """Refuse blocks that do not each lie in exactly one of the log's segments."""
-    held = sum(len(blocks_within(blocks, trace)) for trace in traces)
+    held = count_inside(blocks, traces)
     if held == len(blocks):
         return
     if held > len(blocks):

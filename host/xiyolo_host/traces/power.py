@@ -121,6 +121,8 @@ class PowerColumns:
             parts.append(f"{volts[0]:g} V (--voltage)")
         else:
             volts = values[self._voltage.column] * self.units[self._voltage.column].size
+            if 0 < np.sum(known := np.isfinite(volts)) < len(volts):  # sampled on other rows
+                volts = np.interp(np.arange(len(volts)), np.flatnonzero(known), volts[known])
         details = supply_details(volts, current)
         current *= volts
         return Readings(current, f"power {' x '.join(parts)}", details)

@@ -13,7 +13,14 @@ from xiyolo_host.results import Result
 from xiyolo_host.traces.busy import find_busy_spans
 from xiyolo_host.traces.formats import read_log
 from xiyolo_host.traces.log import Log
-from xiyolo_host.traces.marks import Marks, blocks_within, check_inside, read_marks, share_out
+from xiyolo_host.traces.marks import (
+    Marks,
+    blocks_within,
+    check_inside,
+    count_inside,
+    read_marks,
+    share_out,
+)
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.segments import Segment, split_log
 
@@ -26,15 +33,16 @@ def results_of_log(name: str, options: LogOptions) -> list[Result]:
         if gain != 1:
             log.readings *= gain
         segments, cut_warnings = split_log(path, log, options.max_gap_s)
-    if options.segment:
-        if options.segment > len(segments):
-            raise XiyoloError(f"{path} has no --segment {options.segment}, only {len(segments)}.")
-        segments = [segments[options.segment - 1]]
-    marks = _marks(path, log, segments, options)
+    if (options.segment or 0) > len(segments):
+        raise XiyoloError(f"{path} has no --segment {options.segment}, only {len(segments)}.")
+    chosen = [segments[options.segment - 1]] if options.segment else segments
+    marks = _marks(path, log, chosen, options)
+    if marks and count_inside(marks.blocks, [s.trace for s in chosen]) != len(marks.blocks):
+        check_inside(path, marks.blocks, [segment.trace for segment in segments], log.clock)
     warnings = (*log.warnings, *cut_warnings, *(marks.warnings if marks else ()))
     source = f"{log.source}; {marks.description}" if marks and marks.description else log.source
     results = []
-    for segment in segments:
+    for segment in chosen:
         result = _summarise(name, segment.trace, marks)
         start_s = float(segment.trace.time_s[0] + log.clock.origin_s)
         where = {"samples": len(segment.trace.time_s), "start_s": start_s}
@@ -63,20 +71,15 @@ def _summarise(name: str, trace: Trace, marks: Marks | None) -> Result:
 
 def _marks(path: Path, log: Log, segments: list[Segment], options: LogOptions) -> Marks | None:
     if options.marks_files:
-        marks = read_marks(options.marks_files[0], log.clock, options)
-    elif log.blocks:
-        marks = Marks(log.blocks, "")
-    elif not options.inferences:
-        return None
-    elif len(segments) == 1:
-        return _marks_from_power(segments[0].trace, options.inferences)
-    else:
+        return read_marks(options.marks_files[0], log.clock, options)
+    if log.blocks:
+        return Marks(log.blocks, "")
+    if options.inferences and len(segments) > 1:
         raise XiyoloError(
             f"{path} has {len(segments)} segments. Say in which the {options.inferences} "
             "inferences ran with --segment, or give --marks."
         )
-    check_inside(path, marks.blocks, [segment.trace for segment in segments], log.clock)
-    return marks
+    return _marks_from_power(segments[0].trace, options.inferences) if options.inferences else None
 
 
 def _marks_from_power(trace: Trace, inferences: int) -> Marks:

@@ -105,12 +105,12 @@ def _of_one_instance(
     path: Path, values: dict[Column, Array], instance: Channel, options: LogOptions
 ) -> tuple[dict[Column, Array], str]:
     names = values.pop(instance.column)
-    found = set(names) - {""}
+    found = {name.removesuffix(".0"): name for name in set(names) if name}
     if len(found) > _MAX_INSTANCES:
         raise XiyoloError(f"{path} holds more devices than the limit of {_MAX_INSTANCES}.")
     plural = f"devices in {instance.name}"
     chosen = choose_instance(path, found, options.instance, plural, _INSTANCE_FLAGS)
-    rows = names == chosen
+    rows = names == found[chosen]
     return {column: cells[rows] for column, cells in values.items()}, chosen
 
 
