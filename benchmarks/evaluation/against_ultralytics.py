@@ -1,7 +1,7 @@
 """Score one .tflite file with `xiyolo-host eval` and with Ultralytics, start-up included.
 
 Run: python -m benchmarks.evaluation.against_ultralytics MODEL.tflite --peer PYTHON
-where PYTHON is that of a venv with Ultralytics and LiteRT, and the model is square.
+where PYTHON is that of a venv with Ultralytics and LiteRT.
 """
 
 import argparse

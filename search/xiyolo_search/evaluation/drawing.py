@@ -51,7 +51,9 @@ def _place_label(
 ) -> tuple[int, int, int, int] | None:
     """Take the free corners above the box, below it or just inside it; None if all are taken."""
     left = max(0, min(box[0], is_taken.shape[1] - width))
-    for top in (box[1] - height, box[3], box[1]):
+    above, below = box[1] - height, box[3]
+    # A gap lets the label clear a second box on the same object.
+    for top in (above, below, above - height // 2, below + height // 2, box[1]):
         area = is_taken[top : top + height, left : left + width]
         if top >= 0 and len(area) == height and not area.any():
             area[:] = True
