@@ -30,12 +30,13 @@ _PRIVATE_PATH = re.compile(r"/(?:home|Users)/[^/\s]+|(?<=/dev/serial/by-id/)[^\s
 
 
 def report_to_host() -> None:
-    output = Output(sys.stdout)
-    watch = Watch(output, HostLink(sys.stdin.fileno()))
+    output, host = Output(sys.stdout), HostLink(sys.stdin.fileno())
     with suppress(EOFError, BrokenPipeError):
         try:
-            setup = Setup(**watch.next_command()["setup"])
-            output.emit("report", **_without_private_paths(_examine(setup, watch)))
+            while not host.commands:  # not through the watch, which a hot board would stop
+                host.receive()
+            report = _examine(Setup(**host.commands.popleft()["setup"]), Watch(output, host))
+            output.emit("report", **_without_private_paths(report))
         except AgentError as error:
             output.emit("error", kind=error.kind, message=str(error))
 

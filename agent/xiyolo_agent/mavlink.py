@@ -77,7 +77,7 @@ class WireDecoder:
 
     def decode(self, received: bytes) -> List[Message]:
         stream, position = self._rest + received, 0
-        messages = []
+        messages: List[Message] = []
         # Other messages cannot be checked, so their lengths are not trusted to skip them by.
         for header in _WANTED_HEADER.finditer(stream):
             start, payload_start = header.span(1)

@@ -10,12 +10,13 @@ from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.transport import Prompts, Transport, connect
 from xiyolo_host.devices.upload import agent_files, agent_python, upload
 
-# It removes the folder when its input ends, so also when the link drops.
+# It removes the folder when told to, or when the link drops.
 _HOLD_FOLDER = """
 import json, sys, tempfile
 with tempfile.TemporaryDirectory(prefix="xiyolo-doctor-") as folder:
     print("\\n" + json.dumps({"type": "folder", "path": folder}), flush=True)
-    sys.stdin.read()
+    sys.stdin.readline()
+print(json.dumps({"type": "removed"}))
 """
 
 
@@ -61,3 +62,5 @@ def _in_temporary_home(transport: Transport) -> Iterator[Transport]:
     with transport.start([agent_python(transport.device), "-c", _HOLD_FOLDER]) as holder:
         prefix = ["env", f"XIYOLO_HOME={holder.receive()['path']}"]
         yield Transport(transport.device, lambda command: transport.open_pipes(prefix + command))
+        holder.send({"type": "remove"})
+        holder.receive()

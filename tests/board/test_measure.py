@@ -67,7 +67,7 @@ def test_with_no_compiler_benchmark_model_measures_the_gpu(board, measure):
     assert (result["delegate"], result["conditions"]["runner"]) == ("gpu+cpu", "benchmark_model")
     assert result["conditions"]["sensor"] == "px4 (Power Module)"
     assert (result["inferences"], result["details"]["output_check"]) == (None, "unchecked")
-    assert "took 33% of the ops and the CPU the rest (GATHER, SOFTMAX)" in result["warnings"][0]
+    assert "took 33% of the ops and the CPU the rest (GATHER, SOFTMAX)" in str(result["warnings"])
     # Its latency comes from another moment than its power, so a busy machine moves their product.
     assert result["net_mj"] == pytest.approx(INFERENCE_MJ, rel=0.6)
 

@@ -77,7 +77,7 @@ def _compile(program: Path, feature: Optional[str], libraries: List[Path], wait:
         raise UnavailableError(f"cannot write in {program.parent}: {error.strerror}") from None
     partial = program.with_suffix(".partial")
     includes = system_path("/usr/include")
-    command = ["g++", "-std=c++17", "-O1", "-w", "-pipe", str(SOURCE), "-o", str(partial)]
+    command = ["g++", "-std=c++17", "-O1", "-w", "-no-pie", str(SOURCE), "-o", str(partial)]
     command += [f"-DWITH_{feature}"] if feature else []
     command += [f"-I{includes / folder}" for folder in ("", *_INCLUDE_FOLDERS)]
     # In a group their order does not matter. The GPU's drivers leave symbols for run time.

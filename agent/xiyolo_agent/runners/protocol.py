@@ -82,7 +82,9 @@ class ProtocolRunner(Runner):
 
     def _reply(self, work_s: float) -> Record:
         assert self._child
-        line = self._child.read_line(work_s + self._timeout_s)
+        line: Optional[str] = ""
+        while line is not None and not line.startswith("{"):  # a driver may print as it loads
+            line = self._child.read_line(work_s + self._timeout_s)
         if line is None:
             raise ModelError(f"The model crashed {self.runtime} ({self._child.cause_of_death()}).")
         reply: Record = json.loads(line)

@@ -12,7 +12,6 @@
 #include <cstring>
 #include <fstream>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -53,16 +52,19 @@ struct Partition {
 };
 
 TfLiteStatus PreparePartition(TfLiteContext* context, TfLiteNode* node) {
-  std::set<int> inner;
   for (int index : static_cast<Partition*>(node->user_data)->nodes) {
     auto& [op, kernel] = originals[index];
     if (kernel.prepare) TF_LITE_ENSURE_STATUS(kernel.prepare(context, &op));
-    inner.insert(op.outputs->data, op.outputs->data + op.outputs->size);
-    inner.insert(op.temporaries->data, op.temporaries->data + op.temporaries->size);
   }
-  for (int i = 0; i < node->outputs->size; ++i) inner.erase(node->outputs->data[i]);
-  node->temporaries = Array({inner.begin(), inner.end()});
   return kTfLiteOk;
+}
+
+// The runtime gives no memory to the tensors inside a partition.
+void Allocate(TfLiteContext* context, const TfLiteIntArray* indices) {
+  for (int i = 0; i < indices->size; ++i) {
+    TfLiteTensor& tensor = context->tensors[indices->data[i]];
+    if (!tensor.data.raw) tensor.data.data = calloc(tensor.bytes + 64, 1);
+  }
 }
 
 TfLiteStatus InvokePartition(TfLiteContext* context, TfLiteNode* node) {
@@ -78,6 +80,8 @@ TfLiteStatus InvokePartition(TfLiteContext* context, TfLiteNode* node) {
   if (behaviour == "crashes") abort();
   for (int index : partition->nodes) {
     auto& [op, kernel] = originals[index];
+    Allocate(context, op.outputs);
+    Allocate(context, op.temporaries);
     TF_LITE_ENSURE_STATUS(kernel.invoke(context, &op));
   }
   for (int i = 0; behaviour == "nonsense" && i < node->outputs->size; ++i) {
@@ -113,10 +117,9 @@ TfLiteStatus Apply(TfLiteContext* context, TfLiteDelegate* delegate) {
     TF_LITE_ENSURE_STATUS(context->GetNodeAndRegistration(context, index, &op, &kernel));
     if (!Takes(context, *op, *kernel)) continue;
     taken.push_back(index);
-    TfLiteNode copy = *op;
-    copy.temporaries = Array({});  // the kernel frees and replaces it
     auto& original = originals[index];
-    original.first = copy;
+    original.first = *op;
+    op->temporaries = Array({});  // or the runtime would free them
     // An older runtime's struct is shorter, so only what every version has is copied.
     original.second.prepare = kernel->prepare;
     original.second.invoke = kernel->invoke;
