@@ -150,6 +150,12 @@ UNSETTLED = {
         "--power-column",
         {"power_column": ["2", "3"]},
     ),
+    "two GPUs with no header": (TWO_GPUS.partition("\n")[2], "in '2': 0, 1", {"instance": 1}),
+    "two GPUs with no time": (
+        table("power.draw [W]", lambda i: f"{2 + 4 * (i % 2)} W", 42),
+        "--interval",
+        {"instance": 1, "interval_s": 1},
+    ),
     "no header": (
         table(None, lambda i: f"{i},6"),
         "--power-column",
@@ -176,6 +182,11 @@ def test_what_it_leaves_open_names_the_flag_that_settles_it(name, tmp_path):
     assert flag in refusal(path)
     result = read_one(path, **options)
     assert (result.duration_s, result.energy_j) == approx((20, 120))
+
+
+def test_gpus_in_turn_are_told_by_their_levels_alone(tmp_path):
+    content, *_ = UNSETTLED["two GPUs with no time"]
+    assert "2 devices" in refusal(write(tmp_path, content), interval_s=1)
 
 
 def test_the_source_states_columns_and_units(tmp_path):

@@ -111,3 +111,9 @@ def test_a_log_with_one_level_gives_no_net_energy(seed, tmp_path):
     assert result.net_mj is None
     assert result.total_mj == approx(100, rel=0.01)
     assert "--marks" in result.warnings[0]
+
+
+def test_marks_against_an_energy_counter(tmp_path):
+    content = samples(TIME_S + 0.025, np.cumsum(POWER_W) * 0.05).replace("power_w", "energy_j")
+    marks = write(tmp_path, blocks(), "marks.csv")
+    assert_is_right(read_one(write(tmp_path, content), marks=marks))

@@ -37,7 +37,7 @@ _OF_THE_WHOLE = [_words("total tot sum"), _words("main in input system battery")
 _OF_THE_SUPPLY = _words("bus vbus vin")
 _INSTANCES = _words(
     "index idx id gpu inst instance battery channel ch device uuid name serial pci bus entity "
-    "socket domain zone sensor rail"
+    "socket domain zone sensor rail card node host number"
 )
 # Headers that state no units, but whose units their makers fix.
 _CONVENTIONS = [
@@ -185,9 +185,11 @@ class Channels:
         """The column that says which of several devices, taking turns, a row is about."""
         for channel in self._all:
             cells = channel.column.sample
-            if not cells or not channel.words or not channel.words <= _INSTANCES:
-                continue
-            if _come_in_turn(cells) or set(cells) == {str(self._options.instance)}:
+            if self._layout.header:
+                may_be_id = bool(channel.words) and channel.words <= _INSTANCES
+            else:
+                may_be_id = cells[:2] == ["0", "1"]
+            if may_be_id and (_come_in_turn(cells) or set(cells) == {str(self._options.instance)}):
                 return channel
         return None
 
@@ -199,4 +201,4 @@ def _come_in_turn(cells: list[str]) -> bool:
     if len(usual) < 2:
         return False
     starts = range(0, len(cells) - turn + 1, turn)
-    return bool(np.mean([usual <= set(cells[start : start + turn]) for start in starts]) >= 0.5)
+    return bool(np.mean([usual <= set(cells[start : start + turn]) for start in starts]) > 0.6)

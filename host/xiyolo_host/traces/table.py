@@ -116,13 +116,22 @@ def _of_one_instance(
 
 def _take_one_of_unnamed_devices(path: Path, log: Log, options: LogOptions) -> None:
     """nvidia-smi writes a row for each GPU in turn, and says which only if it is asked to."""
-    count = rows_a_turn(log.time_s)
     head = log.readings[:2000]
-    if count > 1 and "draw" not in log.sensor:
-        change = [np.nansum(np.abs(head[lag:] - head[:-lag])) for lag in (1, count)]
-        count = count if change[1] < change[0] / 2 else 1
+
+    def repeats_every(count: int) -> bool:
+        next_row, next_turn = (np.nansum(np.abs(head[n:] - head[:-n])) for n in (1, count))
+        return bool(len(head) > 5 * count and next_turn < next_row / 4)
+
+    # Any other log may hold one device's samples under a coarse clock, so it needs both signs.
+    count = rows_a_turn(log.time_s)
+    if "draw" not in log.sensor:
+        count = count if repeats_every(count) else 1
+    elif count == 1:
+        count = next(filter(repeats_every, range(2, 9)), 1)
     found = [str(place) for place in range(count)]
     place = int(choose_instance(path, found, options.instance, "devices in turn", _INSTANCE_FLAGS))
     if count > 1:
-        log.time_s, log.readings = log.time_s[place::count], log.readings[place::count]
+        log.readings = log.readings[place::count]
+        turn_s = log.time_s[: len(log.readings)]  # --interval is the time between turns
+        log.time_s = turn_s if options.interval_s else log.time_s[place::count]
         log.source += f", row {place + 1} of every {count}"

@@ -81,5 +81,5 @@ def _times(path: Path, stamps: list[bytes], options: LogOptions) -> Times:
         return times_at_interval(path, len(cells), options)
     if is_date(usual):
         return times_of_dates(read_date_cells(cells), "stamps")
-    numbers = pd.to_numeric(np.char.decode(cells, errors="replace"), errors="coerce")
+    numbers = pd.to_numeric([cell.decode("latin-1") for cell in cells], errors="coerce")
     return times_of_numbers(path, np.array(numbers, float), "the stamps", None, options)
