@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from benchmarks.estimator.tasks import Rows, Task
 from xiyolo_estimator.estimator import SAMPLES_A_SOURCE
-from xiyolo_estimator.features import COSTS, SHAPE, Floats
+from xiyolo_estimator.features import COSTS, KINDS, SHAPE, Floats
 from xiyolo_estimator.regressor import CostRegressor
 from xiyolo_estimator.selection import most_informative
 
@@ -69,12 +69,15 @@ def _cost_by_kind(trial: Trial, rows: Rows, cost: str) -> Floats:
 
 
 def macs_only(trials: Sequence[Trial], samples: int) -> Iterator[Outcome]:
-    """A straight line through log cost against log MACs."""
+    """A line through log cost against log MACs, its slope drawn slightly towards 1."""
+    multiplies = np.array(KINDS) != "pooling"
     for trial in trials:
         rows = trial.order[:samples]
-        known, tested = (np.log(_cost_by_kind(trial, r, "macs").sum(1)) for r in (rows, trial.test))
-        line = Ridge(alpha=1e-6).fit(known[:, None], np.log(trial.task.costs[rows]))
-        yield trial.outcome(np.exp(line.predict(tested[:, None])))
+        known, tested = (
+            np.log(_cost_by_kind(trial, each, "macs") @ multiplies) for each in (rows, trial.test)
+        )
+        line = Ridge(alpha=0.1).fit(known[:, None], np.log(trial.task.costs[rows]) - known)
+        yield trial.outcome(np.exp(tested + line.predict(tested[:, None])))
 
 
 def ridge(trials: Sequence[Trial], samples: int) -> Iterator[Outcome]:

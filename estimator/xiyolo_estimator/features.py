@@ -59,9 +59,13 @@ def op_features(table: OpTable) -> Floats:
 
 
 def kind_of(op: Op) -> str:
-    """One of `KINDS`. An op that we do not know moves its elements, and no more."""
-    if op.op != "conv":
-        return _KIND_OF_NAME.get(op.op, "data movement")
+    """One of `KINDS`. An op of unknown name is told by its MACs; with none, it only moves data."""
+    if op.op in _KIND_OF_NAME:
+        return _KIND_OF_NAME[op.op]
+    if not op.macs:
+        return "data movement"
+    if not op.kernel:
+        return "matmul"
     if op.groups > 1 and op.groups == op.in_channels:
         return "conv depthwise"
     if op.stride > 1:
@@ -80,9 +84,12 @@ def _slots_and_costs(table: OpTable) -> tuple[NDArray[np.intp], Floats]:
 
 
 def _costs(op: Op, kind: str) -> tuple[float, ...]:
-    costs = op.macs, op.in_elements + prod(op.out_shape), op.weights, 1
+    out_elements = prod(op.out_shape)
+    # Pooling walks its windows as a depthwise convolution does.
+    macs = out_elements * op.kernel**2 if kind == "pooling" else op.macs
+    costs = macs, op.in_elements + out_elements, op.weights, 1
     width = op.out_shape[1] if len(op.out_shape) > 1 else 0
-    if op.op != "conv" or kind == "conv depthwise" or not (width and op.weights):
+    if not kind.startswith("conv") or kind == "conv depthwise" or not (width and op.weights):
         return *costs, 0, 0, 0
     # A dense convolution is a matrix product. The length of its reduction is work that cannot
     # be spread over cores, and hardware rounds that length and the width up to whole tiles.

@@ -63,7 +63,8 @@ class Prior:
         prior in the directions in which devices have been seen to differ.
         """
         rates = np.ones(len(TERMS))
-        rates[TERMS.index("conv depthwise: macs")] = _DEPTHWISE_MAC_FACTOR
+        for kind in ("conv depthwise", "pooling"):
+            rates[TERMS.index(f"{kind}: macs")] = _DEPTHWISE_MAC_FACTOR
         totals = np.maximum((terms_of(features) * rates) @ _OF_COST, 1)
         # The middle of their range, as a mean would follow a crowd of large networks.
         middle = np.sqrt(totals.min(axis=0) * totals.max(axis=0))

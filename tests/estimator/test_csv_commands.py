@@ -78,7 +78,7 @@ def test_a_folder_of_third_party_files_is_predicted(fit, tmp_path):
         "predict", shared_data("tflite-models"), "--estimator", tmp_path / "e.json"
     )
     assert len(predictions) == 8
-    assert "coco_ssd" in max(predictions, key=lambda each: each["net_mj"])["model"]
+    assert "kws_ref_model" in min(predictions, key=lambda each: each["net_mj"])["model"]
 
 
 def test_the_target_must_be_named_among_several_devices(fit, tables):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.estimator.detectors import conv, pointwise
-from xiyolo_estimator.features import COSTS, SHAPE, STATES, features_of, op_features
+from xiyolo_estimator.features import COSTS, SHAPE, STATES, features_of, kind_of, op_features
 from xiyolo_estimator.op_table import NETWORK_INPUT, OpTable
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.op_table import op_table_of_graph
@@ -47,6 +47,12 @@ def test_ops_that_a_runtime_may_prune_are_counted_apart():
     table = OpTable(tuple(pointwise(name, 8, 4, inputs) for name, inputs, _ in rows), (7,))
     states = op_features(table).reshape(len(rows), len(STATES), -1).any(axis=2).argmax(axis=1)
     assert [STATES[state] for state in states] == [state for *_, state in rows]
+
+
+def test_other_tools_names_for_ops_with_macs_are_understood():
+    assert kind_of(conv(8, 4)._replace(op="conv2d")) == "conv 3x3"
+    assert kind_of(conv(8, 4)._replace(op="dwconv", groups=8)) == "conv depthwise"
+    assert kind_of(conv(8, 4)._replace(op="linear", kernel=0)) == "matmul"
 
 
 def test_an_empty_table_has_no_costs():

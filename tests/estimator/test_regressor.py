@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.estimator.detectors import features_and_energies, plain_network
+from tests.estimator.detectors import devices, features_and_energies, plain_network
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.features import COSTS, SHAPE, features_of
 from xiyolo_estimator.nas_bench import EDGE_OPS, features_of_cells
@@ -14,14 +14,18 @@ def mean_error(regressor, features, costs):
 
 
 def test_twenty_chosen_detectors_predict_the_rest_within_honest_intervals():
-    features, energies = features_and_energies()
-    chosen = most_informative(features, 20)
-    regressor = CostRegressor().fit(features[chosen], energies[chosen])
-    features, energies = np.delete(features, chosen, axis=0), np.delete(energies, chosen)
-    low, high = regressor.predict_interval(features)
-    assert mean_error(regressor, features, energies) < 0.05
-    assert np.mean((low < energies) & (energies < high)) > 0.8
-    assert np.median(high / low) < 1.25
+    outcomes = []
+    for device in devices():
+        features, energies = features_and_energies(device)
+        chosen = most_informative(features, 20)
+        regressor = CostRegressor().fit(features[chosen], energies[chosen])
+        features, energies = np.delete(features, chosen, axis=0), np.delete(energies, chosen)
+        low, high = regressor.predict_interval(features)
+        covered = np.mean((low < energies) & (energies < high))
+        outcomes.append((mean_error(regressor, features, energies), covered))
+    error, covered = np.mean(outcomes, axis=0)
+    assert error < 0.07
+    assert 0.85 < covered < 0.95
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1e6])

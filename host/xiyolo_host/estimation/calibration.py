@@ -20,7 +20,7 @@ from xiyolo_host.measuring.progress import OnProgress
 from xiyolo_host.measuring.settings import Settings
 from xiyolo_host.measuring.sweep import measure
 from xiyolo_host.results import Result
-from xiyolo_search.datasets import input_size_for, load_dataset
+from xiyolo_search.datasets import Dataset, input_size_for, load_dataset
 from xiyolo_search.networks.baselines import BASELINE_NAMES
 from xiyolo_search.networks.genome import Genome, format_genome, write_genome
 from xiyolo_search.networks.loading import Network, load_network
@@ -86,19 +86,21 @@ def calibrate(
     return Calibration(**vars(fitted), results=tuple(results), plot_file=plot_file)
 
 
-def _size_and_classes(settings: Settings) -> tuple[Size, int]:
-    """With data, one number is the long side, as in training; by default, the images' own."""
-    size = parse_size(settings.size or _DEFAULT_SIDE_PX)
-    if not settings.data:
-        return size, _DEFAULT_CLASSES
-    dataset = load_dataset(settings.data)
+def size_for_images(dataset: Dataset, size: str | None) -> Size:
+    """One number is the long side, as in training. By default it is the images' own, up to 640."""
     images = dataset.split("train")
-    if settings.size is None:
+    if size is None:
         longest_px = max(max(image.height, image.width) for image in images)
-        size = parse_size(min(_DEFAULT_SIDE_PX, longest_px + -longest_px % STRIDES[-1]))
-    if settings.size is None or settings.size.strip().isdigit():
-        size = parse_size(input_size_for(images, size.width))
-    return size, len(dataset.class_names)
+        size = str(min(_DEFAULT_SIDE_PX, longest_px + -longest_px % STRIDES[-1]))
+    parsed = parse_size(size)
+    return parse_size(input_size_for(images, parsed.width)) if str(size).isdigit() else parsed
+
+
+def _size_and_classes(settings: Settings) -> tuple[Size, int]:
+    if not settings.data:
+        return parse_size(settings.size or _DEFAULT_SIDE_PX), _DEFAULT_CLASSES
+    dataset = load_dataset(settings.data)
+    return size_for_images(dataset, settings.size), len(dataset.class_names)
 
 
 def _choose(candidates: list[Genome | str], count: int, classes: int) -> list[Genome | str]:
