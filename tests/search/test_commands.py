@@ -55,8 +55,8 @@ def test_search_resumes_to_the_same_result_and_never_reads_the_test_split(folder
     whole = run_json(*search, "--budget", 50)
     shutil.rmtree(tmp_path / "out")
     data = shutil.copytree(folder / "data", tmp_path / "moved")
-    for image in (data / "images/test").iterdir():
-        image.write_bytes((folder / "data/images/train/0000.jpg").read_bytes())
+    for labels in (data / "labels/test").iterdir():
+        labels.write_text("0 0.5 0.5 0.1 0.1")
     in_pieces = (*search, "--budget", 50, "--data", data)
     for _ in range(2):
         assert not run_json(*in_pieces, "--max-minutes", 1e-9)["finished"]
@@ -90,7 +90,7 @@ def test_each_scale_takes_about_twice_the_energy_of_the_last(folder, nano_file, 
     assert read_genome(Path(n["file"])) == read_genome(nano_file)
     assert 1.5 < s["net_mj"] / n["net_mj"] < 2.6
     assert 1.5 < m["net_mj"] / s["net_mj"] < 2.6
-    assert "m.toml" in run_cli(*scale).stdout.replace("\n", "")
+    assert "m.toml" in run_cli(*scale).stdout
 
 
 def test_scaling_to_budgets_fills_each(folder, nano_file, tmp_path):

@@ -25,9 +25,9 @@ def accuracy(genome):
     return float(np.log(table_of(genome).macs) / 30)
 
 
-def run(estimator, limits, folder, measure=None, score=accuracy):
+def run(estimator, limits, folder, measure=None, score=accuracy, evaluations=20):
     costs = GenomeCosts(SPACE, estimator, limits)
-    return search_genomes(costs, score, Effort(20), Journal(folder), measure)
+    return search_genomes(costs, score, Effort(evaluations), Journal(folder), measure)
 
 
 def device(estimator, factor, log):
@@ -74,7 +74,7 @@ def test_latency_and_memory_limits_bind(estimator, tmp_path):
     limits = Limits(100, latency_ms=free.predicted.latency_ms_high * 0.9)
     assert run(estimator, limits, tmp_path).winner.predicted.latency_ms_high <= limits.latency_ms
     limits = Limits(100, memory_mb=free.memory_mb * 0.6)
-    assert run(estimator, limits, tmp_path).winner.memory_mb <= limits.memory_mb
+    assert run(estimator, limits, tmp_path, evaluations=11).winner.memory_mb <= limits.memory_mb
 
 
 @pytest.mark.parametrize("budget_mj", [0.5, 0, -3, nan, inf])

@@ -1,6 +1,8 @@
 """`optimize` from end to end on the simulated device, as small as it can be."""
 
 import hashlib
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,3 +66,10 @@ def test_the_drone_and_the_gpu_take_turns_to_a_measured_file(optimize, tmp_path)
 def test_mistakes_end_it_before_any_measuring(optimize, tmp_path, wrong, exit_code, message):
     assert message in run_cli(*optimize, *wrong, exit_code=exit_code).stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_drones_machine_needs_no_torch():
+    imports = "import sys, xiyolo_host.cli.search_summary, xiyolo_host.cli.training_progress"
+    subprocess.run(
+        [sys.executable, "-c", f"{imports}; assert 'torch' not in sys.modules"], check=True
+    )

@@ -1,6 +1,6 @@
 """The steps of the experiment. Each resumes, and runs the steps that it needs first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from xiyolo_search.search.budget import Limits
 from xiyolo_search.search.genome_costs import GenomeCosts
 from xiyolo_search.search.genome_search import Outcome, search_genomes
 from xiyolo_search.search.journal import Journal, fingerprint
-from xiyolo_search.search.scaling import SCALE_STEPS, scaled
+from xiyolo_search.search.scaling import SCALE_STEPS, family, scaled
 from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.search.space_features import table_of
 from xiyolo_search.training.settings import Settings
@@ -29,9 +29,10 @@ from xiyolo_search.training.train import train
 SIZE = Size(320, 416)  # "416" on images of 400 x 320
 SMALLER_SIZE = Size(256, 320)  # where YOLOv8n's energy is nearest the budget, and just over it
 CLASSES = 4
-EPOCHS, SUPERNET_EPOCHS, RANKING_EPOCHS = 10, 20, 3
+EPOCHS, SUPERNET_EPOCHS, RANKING_EPOCHS = 10, 15, 2
+PAPER_SUPERNET_EPOCHS, PAPER_EVALUATIONS = 5, 40
 TRAINING_STEPS = ("winner", "baselines", "paper", "scales")
-EVALUATIONS, RANKED_SUBNETS = 150, 8
+EVALUATIONS, RANKED_SUBNETS = 120, 8
 
 # No larger than half of YOLO12n's energy can pay for. The objects are small, so the coarse
 # levels are thin and the input may grow; a block at stride 4 would take a third of the budget.
@@ -91,6 +92,18 @@ class Experiment:
         write_genome(self.out / "winner.toml", genome)
         return genome
 
+    @cached_property
+    def paper_winner(self) -> Genome:
+        """No choice of (r, k, t) brings a nano network near the budget, so it is thinned first."""
+        budget_mj = self.yolo12n_mj / 2
+        bases = [replace(each, size=SIZE) for each in family(nano_skeleton(SIZE, CLASSES))]
+        # With some room, so that the search has choices.
+        base = [each for each in bases if self.predict(each).net_mj_high <= 0.97 * budget_mj][-1]
+        effort = Effort(PAPER_EVALUATIONS)
+        return self.search(
+            Space(base, "paper"), PAPER_SUPERNET_EPOCHS, budget_mj, effort
+        ).winner.genome
+
     def contenders(self, step: str) -> dict[str, Architecture]:
         """The networks that a step trains from scratch for `EPOCHS`."""
         if step == "baselines":
@@ -100,8 +113,7 @@ class Experiment:
                 "YOLOv8n, smaller": Baseline("yolov8n", SMALLER_SIZE, CLASSES),
             }
         if step == "paper":
-            space = Space(nano_skeleton(SIZE, CLASSES), "paper")
-            return {"Paper's space": space.smallest()}
+            return {"Paper's space": self.paper_winner}
         scales = {"winner": "n", "scales": "sm"}[step]
         return {f"XiYOLO-{name}": scaled(self.winner, SCALE_STEPS[name]) for name in scales}
 

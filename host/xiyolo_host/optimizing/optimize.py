@@ -1,7 +1,7 @@
 """The whole job: from a data set, a device and a budget to a measured, trained .tflite file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,9 @@ from xiyolo_host.optimizing.finishing import Finished, measure_exported, train_a
 from xiyolo_host.optimizing.keeping import write_keeping_earlier
 from xiyolo_host.optimizing.mission import CANDIDATES, Mission
 from xiyolo_host.optimizing.plan import Plan, make_plan
+from xiyolo_host.optimizing.reference import Say
 from xiyolo_host.optimizing.searching import Search, search
+from xiyolo_host.reports.report import write_report
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.search.genome_costs import GenomeCosts
 from xiyolo_search.search.journal import fingerprint
@@ -83,6 +85,7 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
         architecture = load_network(model, size=plan.space.base.size).architecture
         exported.append(train_and_export(mission, plan, Path(model).name, architecture))
     winner, *baselines = (measure_exported(mission, each) for each in exported)
+    _report([winner, *baselines], out / REPORT_FILE, mission.say)
     optimized = Optimized(plan, found, winner, baselines, out / REPORT_FILE)
     write_keeping_earlier(
         out / SUMMARY_FILE, json.dumps(optimized.to_json(), indent=2), mission.say
@@ -115,3 +118,14 @@ def _calibrate(mission: Mission, plan: Plan) -> Estimator:
     key = fingerprint(bench.identity, plan.space.base, plan.space.kind, mission.request.samples)
     mission.journal.remember(f"calibrated-{key}", work)
     return Estimator.load(folder / ESTIMATOR_FILE)
+
+
+def _report(models: list[Finished], file: Path, say: Say) -> None:
+    report = write_report(
+        [replace(each.result, model=each.exported.name) for each in models],
+        file,
+        accuracy={each.exported.name: each.exported.map50 for each in models},
+        accuracy_name=f"mAP50 on {models[0].exported.split}",
+    )
+    for warning in report.warnings:
+        say(f"Warning: {warning}")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
-from xiyolo_host.estimation.calibration import _size_and_classes
+from xiyolo_host.estimation.calibration import size_for_images
 from xiyolo_host.optimizing.bench import Measured
 from xiyolo_host.optimizing.mission import Mission
 from xiyolo_host.optimizing.reference import measured_budget_mj
@@ -79,9 +79,7 @@ def make_plan(mission: Mission) -> Plan:
 
 def _first_base(mission: Mission) -> Genome:
     request, classes = mission.request, len(mission.dataset.class_names)
-    size = _size_and_classes(replace(mission.bench.settings, data=request.data, size=request.size))[
-        0
-    ]
+    size = size_for_images(mission.dataset, request.size)
     if request.base is None:
         return nano_skeleton(size, classes)
     base = load_network(request.base, size=size).architecture

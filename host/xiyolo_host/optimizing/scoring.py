@@ -36,7 +36,8 @@ class SubnetScorer:
             (s.path.name, s.boxes.round().tolist(), s.classes.tolist())
             for s in dataset.split("val")
         ]
-        self.journal = journal.section("scores", weights, val, val_images)
+        train = [s.path.name for s in dataset.split("train")]  # BatchNorm statistics come from it
+        self.journal = journal.section("scores", weights, val, val_images, train)
 
     def __call__(self, genome: Genome) -> dict[str, float]:
         def work() -> dict[str, float]:

@@ -139,6 +139,8 @@ def search(
             f"{min((s.net_mj for s in outcome.scored if s.measured), default=0):.4g} mJ. Raise "
             f"--budget, or search again with --estimator {out / REFITTED_FILE}."
         )
+    for warning in () if outcome.winner.measured else outcome.winner.predicted.warnings:
+        say(f"Warning: the winner's energy is in doubt. {warning}")
     found = Search(out, limits, options.metric, outcome, outcome.winner)
     _write(found, say)
     return found

@@ -21,6 +21,8 @@ _LIMITS = {
     "latency_ms": ("--max-latency-ms", "ms"),
     "memory_mb": ("--max-memory-mb", "MB"),
 }
+# Its tables take seconds to fill, and serve any estimator and any limits.
+_features_of_space = lru_cache(maxsize=1)(SpaceFeatures)
 
 
 class GenomeCosts:
@@ -30,7 +32,7 @@ class GenomeCosts:
         if limits.latency_ms is not None and estimator.latency is None:
             raise XiyoloError("A latency limit needs an estimator whose samples have latencies.")
         self.space, self.estimator, self.limits = space, estimator, limits
-        self._features = SpaceFeatures(space)
+        self._features = _features_of_space(space)
         self._memory_mb = lru_cache(maxsize=100_000)(self._work_out_memory_mb)
 
     @property

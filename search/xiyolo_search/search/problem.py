@@ -49,7 +49,7 @@ class Problem:
         """The one candidate of least load, by descent from the lowest and from random ones."""
         steps = [(i, choice) for i, gene in enumerate(self.genes) for choice in range(gene.choices)]
         columns, choices = np.transpose(steps)
-        population = self.sample(1000, np.random.default_rng(0))
+        population = self.sample(50, np.random.default_rng(0))
         population[0] = 0
         least = np.inf
         while True:

@@ -53,8 +53,14 @@ def command(
     if estimator:
         table.add_column("Predicted net mJ (90%)" + ", simulated" * rows[0]["simulated"])
     for row in rows:
-        cells = [row["file"], row["size"], f"{row['parameters']:,}", f"{row['macs'] / 1e9:.2f}"]
+        cells = [
+            Path(row["file"]).name,
+            row["size"],
+            f"{row['parameters']:,}",
+            f"{row['macs'] / 1e9:.2f}",
+        ]
         if estimator:
             cells.append("{net_mj:.3g} ({net_mj_low:.3g} to {net_mj_high:.3g})".format(**row))
         table.add_row(*cells)
     console.stdout.print(table)
+    console.note(f"The genome files are in {out}.")
