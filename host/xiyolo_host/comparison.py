@@ -162,4 +162,6 @@ def _verdict(ratio: Ratio, detectable: bool | None, measure: str) -> str:
     if detectable is False:
         return f"no detectable difference in {measure}"
     change = f"{abs(ratio.value - 1):.1%} {'less' if ratio.value < 1 else 'more'} {measure}"
+    if ratio.value >= 2:
+        change = f"{ratio.value:.2f} times the {measure}"
     return change if detectable else f"{change}, with no interval to tell it from noise"

@@ -73,6 +73,16 @@ def test_drift_in_the_idle_power_is_removed():
     assert result.net_power_w == pytest.approx(LOAD_W, rel=0.01)
 
 
+@pytest.mark.parametrize("marked", [blocks_of([(40, 50)]), jittered(8, 2.5)], ids=["long", "short"])
+def test_a_warm_up_that_has_no_marks_is_not_idle(marked):
+    shift_s = 40 - marked.start_s[0]
+    spans_s = np.c_[marked.start_s, marked.end_s] + shift_s
+    trace, _ = recorded(blocks_of([(3, 22), (34, 36), *spans_s]), window_s=1.0)
+    result = summarise("m", trace, blocks_of(spans_s))
+    assert result.net_power_w == pytest.approx(LOAD_W, rel=0.01)
+    assert result.idle_power_w == pytest.approx(IDLE_W, rel=0.005)
+
+
 def test_a_sustained_load_that_throttles_gives_its_mean():
     blocks = blocks_of([(2, 302)])
     trace, _ = recorded(blocks, tau_s=0.5, seconds=304)

@@ -124,6 +124,12 @@ def test_the_front_holds_what_nothing_measured_alike_beats():
     assert [[entry.label for entry in front] for front in fronts] == [["a", "c"], ["d"]]
 
 
+def test_a_score_is_not_lent_to_a_namesake_in_another_folder():
+    results = [result_of("old/best.tflite", 20), result_of("new/best.tflite", 30)]
+    entries = match_scores(["old", "new"], results, {"new/best.tflite": 0.5})
+    assert [entry.accuracy for entry in entries] == [None, 0.5]
+
+
 @pytest.mark.parametrize(
     ("text", "name"),
     [

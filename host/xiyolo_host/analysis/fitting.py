@@ -9,7 +9,7 @@ import numpy as np
 from xiyolo_host.analysis.load import Load
 from xiyolo_host.analysis.noise import Noise
 from xiyolo_host.analysis.response import Response, shown
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.trace import Floats, Indices, Trace
 
 _ROUNDS = 5
 _SEARCHED_SAMPLES = 2000
@@ -32,6 +32,11 @@ class Candidate:
     """Whitened, and as long as the design."""
     cost: float
     """Minus twice the logarithm of its probability, but for a constant."""
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the watts and the response's values, if the noise is as modelled."""
+        return np.linalg.pinv(self.design @ self.design.T, hermitian=True).astype(float)
 
     @property
     def observed_design(self) -> Floats:
@@ -59,6 +64,11 @@ class Fit:
         """The mean background under the load."""
         weights = self.best.shape * np.gradient(self.samples.time_s) + 1e-300
         return float(np.average(self.background_w, weights=weights))
+
+    def cycle_starts(self, time_s: Floats) -> Indices:
+        """The first of these times in each cycle, from the middle of one gap to the next."""
+        middles_s = (self.load.end_s[:-1] + self.load.start_s[1:]) / 2 + self.response.delay_s
+        return np.unique(np.append(0, np.searchsorted(time_s[:-1], middles_s)))
 
 
 def fit_load(samples: Trace, load: Load, known_response: Mapping[str, Any] | None) -> Fit:
@@ -91,7 +101,7 @@ def _average(samples: Trace, load: Load, noise: Noise, candidates: list[Candidat
     same_kind = [each.response.kind == best.response.kind for each in candidates]
     response = replace(
         best.response,
-        covariance_s2=np.linalg.pinv(best.design @ best.design.T, hermitian=True)[1:, 1:],
+        covariance_s2=best.covariance[1:, 1:],
         probability=float(shares[same_kind].sum()),
     )
     return Fit(samples, load, noise, best, response, watts, float(shares @ (each_w - watts) ** 2))

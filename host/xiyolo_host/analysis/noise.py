@@ -105,7 +105,7 @@ class Noise:
         if min(idle.sum(), loaded.sum()) < 10:
             return
         least_w = self.step_w / 2
-        threshold_w = _BURST_THRESHOLD * max(_spread(smooth_w[~self._is_edge]), least_w)
+        threshold_w = _BURST_THRESHOLD * max(spread(smooth_w[~self._is_edge]), least_w)
         loaded_w = usual_rms(smooth_w, loaded)
         if loaded_w > RESTLESS_RATIO * max(usual_rms(smooth_w, idle), least_w):
             # The unrest is the model's own and its energy counts, up to what it could explain.
@@ -154,7 +154,7 @@ def usual_rms(values: Floats, is_wanted: Mask) -> float:
     return float(np.sqrt(_middle(squares[sizes > 0] / sizes[sizes > 0])))
 
 
-def _spread(values: Floats) -> float:
+def spread(values: Floats) -> float:
     """A standard deviation that outliers do not move."""
     return 1.4826 * _middle(np.abs(values - _middle(values)))
 

@@ -1,6 +1,7 @@
 """Accuracy beside energy: reading it, matching it to results, and the Pareto front."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -53,10 +54,12 @@ def match_scores(
         if not 0 <= score <= 100:
             raise XiyoloError(f"{name} has a score of {score}. Give 0 to 1, or per cent.")
         by_stem.setdefault(_stem(name), set()).add(score)
+    namesakes = Counter(_stem(model) for model in {result.model for result in results})
     entries = []
     for label, result in zip(labels, results, strict=True):
-        alike = by_stem.get(_stem(result.model), set())
-        loose = next(iter(alike)) if len(alike) == 1 else None
+        stem = _stem(result.model)
+        alike = by_stem.get(stem, set())
+        loose = next(iter(alike)) if len(alike) == namesakes[stem] == 1 else None
         entries.append(Entry(label, result, scores.get(label, scores.get(result.model, loose))))
     return entries
 

@@ -14,7 +14,7 @@ from xiyolo_host.cli.results_table import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
-WIDTH_IN = 9.0
+_WIDTH_IN = 9.0
 _LONGEST_LABEL = 44
 _STYLE: Any = {
     "text.parse_math": False,
@@ -48,8 +48,8 @@ class Plot:
             warnings.filterwarnings(
                 "ignore", "Glyph .* missing" if figure_format == "svg" else "$^"
             )
-            layout = None if self.margins else "constrained"
-            figure = Figure(figsize=(WIDTH_IN, self.height_in), layout=layout)
+            size_in = (_WIDTH_IN, self.height_in)
+            figure = Figure(size_in, layout=None if self.margins else "constrained")
             self.draw(figure.subplots(gridspec_kw=self.margins))
             content = io.BytesIO()
             figure.savefig(content, format=figure_format, dpi=200)

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import PurePath
 
+from xiyolo_host.conditions import Conditions
 from xiyolo_host.results import Result
 
 # The conditions that may tell two results of one model apart, with the way each is written.
@@ -26,10 +26,7 @@ def labels_of(results: Sequence[Result]) -> list[str]:
     of_model = defaultdict(list)
     for result in results:
         of_model[result.model].append(result.conditions)
-    varying = {
-        model: [name for name in _TELLING if len({getattr(each, name) for each in all_}) > 1]
-        for model, all_ in of_model.items()
-    }
+    varying = {model: _telling(conditions) for model, conditions in of_model.items()}
     labels = []
     for result in results:
         values = {name: getattr(result.conditions, name) for name in varying[result.model]}
@@ -43,14 +40,24 @@ def labels_of(results: Sequence[Result]) -> list[str]:
     return labels
 
 
+def _telling(conditions: list[Conditions]) -> list[str]:
+    """The conditions that each tell more of these apart than the ones before."""
+    names: list[str] = []
+    kinds = 1
+    for name in _TELLING:
+        with_it = len({tuple(getattr(each, n) for n in (*names, name)) for each in conditions})
+        if with_it > kinds:
+            names, kinds = [*names, name], with_it
+    return names
+
+
 def _short_names(models: set[str]) -> dict[str, str]:
-    """Paths without the folders, or the file's name, that all of them share."""
-    parts = {model: PurePath(model).parts for model in models}
-    paths = [each for each in parts.values() if len(each) > 1]
-    levels = zip(*(each[:-1] for each in paths), strict=False)
-    folders = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    last = -1 if len(paths) > 1 and len({each[-1] for each in paths}) == 1 else None
-    return {
-        model: "/".join(each[folders:last]).replace("//", "/") or model if len(each) > 1 else model
-        for model, each in parts.items()
+    """A file's name; its folder's where several files share one; else the whole path."""
+    paths = {model: PurePath(model) for model in models}
+    names = Counter(path.name for path in paths.values())
+    short = {
+        model: path.name if names[path.name] == 1 else path.parent.name
+        for model, path in paths.items()
     }
+    counts = Counter(short.values())
+    return {model: name if name and counts[name] == 1 else model for model, name in short.items()}

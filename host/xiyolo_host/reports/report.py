@@ -118,7 +118,7 @@ def _unlike(entries: Sequence[Entry]) -> list[str]:
 
 
 def _unscored(entries: Sequence[Entry]) -> list[str]:
-    models = list(dict.fromkeys(entry.result.model for entry in entries if entry.accuracy is None))
+    models = [entry.label for entry in entries if entry.accuracy is None]
     listed = ", ".join(models[:5]) + f" and {len(models) - 5} more" * (len(models) > 5)
     return [f"No accuracy was given for {listed}."] if models else []
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
 
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.trace import Blocks, Trace
@@ -52,7 +54,7 @@ def _energy_plot(entries: Sequence[Entry], number: int, name: str, colours: dict
         axes.set(ylim=(len(results) - 0.4, -0.6), xlabel=f"{kind} (mJ)", xmargin=0.18)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-        _delegate_legend(axes, colours)
+        _legend_beside(axes, *_delegate_key(entries, colours))
 
     more = f", part {number}" if number > 1 else ""
     return Plot(
@@ -66,39 +68,46 @@ def _energy_plot(entries: Sequence[Entry], number: int, name: str, colours: dict
 
 def accuracy_plots(entries: Sequence[Entry], accuracy_name: str) -> list[Plot]:
     shown = [each for each in entries if each.accuracy is not None and each.result.net_mj]
+    shown.sort(key=lambda entry: entry.result.net_mj or 0)
     fronts = pareto_fronts(shown)
     on_a_front = {entry.label for front in fronts for entry in front}
+    named = [e for e in shown if len(shown) <= _MOST_NAMED_POINTS or e.label in on_a_front]
+    numbers = {entry.label: number for number, entry in enumerate(named, 1)}
     colours = _delegate_colours(entries)
 
     def draw(axes: Axes) -> None:
         for front in fronts:
             points = np.array([(entry.result.net_mj, entry.accuracy) for entry in front])
             axes.step(*points.T, where="post", color="#999999", linewidth=1, zorder=1)
+        handles, names = _delegate_key(shown, colours)
         for entry in shown:
-            point = np.array([entry.result.net_mj, entry.accuracy])
+            x, y = entry.result.net_mj or 0, entry.accuracy or 0
             colour, is_best = colours[entry.result.delegate or ""], entry.label in on_a_front
-            error_mj = np.c_[_error_bar(entry.result, "net_mj")].T
-            face = colour if is_best else "white"
-            axes.errorbar(*point, xerr=error_mj, fmt="o", color=colour, mfc=face, linewidth=1)
-            if is_best or len(shown) <= _MOST_NAMED_POINTS:
-                axes.annotate(
-                    shortened(entry.label),
-                    tuple(point),
-                    (0, 7 if is_best else -13),
-                    textcoords="offset points",
-                    ha="center",
-                    fontsize=8,
-                )
+            below_mj, above_mj = _error_bar(entry.result, "net_mj")
+            axes.plot([x - below_mj, x + above_mj], [y, y], color=colour, linewidth=1)
+            marker = axes.plot(x, y, "o", color=colour, mfc=colour if is_best else "white")
+            # Numbers, as names would cover each other.
+            if number := numbers.get(entry.label):
+                axes.annotate(str(number), (x, y), (-4, 5), textcoords="offset points", ha="right")
+                handles += marker
+                names.append(f"{number}  {shortened(entry.label)}")
+        energies_mj = [entry.result.net_mj or 0 for entry in shown]
+        if max(energies_mj) > 10 * min(energies_mj) > 0:
+            axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter("{x:g}")
+            axes.minorticks_off()
         axes.set(xlabel="Net energy an inference (mJ)", ylabel=shortened(accuracy_name))
-        axes.margins(0.12)
+        axes.margins(0.08)
         axes.grid()
-        _delegate_legend(axes, colours)
+        _legend_beside(axes, handles, names)
 
     caption = (
         "Filled points, joined by the line, are the Pareto front: no other result that was "
         "measured in the same way is both cheaper and as accurate. Bars are 95% intervals."
     )
-    return [Plot("accuracy", "Accuracy against energy", caption, 4.6, draw)] if shown else []
+    height_in = max(4.6, 1.5 + 0.19 * len(named))
+    return [Plot("accuracy", "Accuracy against energy", caption, height_in, draw)] if shown else []
 
 
 def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
@@ -119,7 +128,7 @@ def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
             )
             frames = f", {entry.result.inferences:,} frames" if entry.result.inferences else ""
             names.append(f"{shortened(entry.label)}: {figure(energy_j[-1])} J{frames}")
-        axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+        _legend_beside(axes, lines, names)
         axes.set(xlabel="Time (s)", ylabel="Energy, idle included (J)", xlim=0, ylim=0)
         axes.grid()
 
@@ -151,8 +160,11 @@ def _delegate_colours(entries: Sequence[Entry]) -> dict[str, str]:
     return dict(zip(delegates, cycle(COLOURS)))
 
 
-def _delegate_legend(axes: Axes, colours: dict[str, str]) -> None:
-    if any(colours):
-        names = [shortened(delegate or "not known") for delegate in colours]
-        patches = [Patch(color=colour) for colour in colours.values()]
-        axes.legend(patches, names, loc="upper left", bbox_to_anchor=(1, 1))
+def _delegate_key(entries: Sequence[Entry], colours: dict[str, str]) -> tuple[list[Any], list[str]]:
+    delegates = sorted({entry.result.delegate for entry in entries if entry.result.delegate})
+    return [Patch(color=colours[name]) for name in delegates], list(map(shortened, delegates))
+
+
+def _legend_beside(axes: Axes, handles: list[Any], names: list[str]) -> None:
+    if handles:
+        axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)

@@ -15,7 +15,7 @@ _COLUMNS: dict[str, Callable[[Result], str]] = {
     "Latency (ms)": lambda result: figure(result.latency_ms),
     "Idle (W)": lambda result: figure(result.idle_power_w),
     "Frames": lambda result: f"{result.inferences:,}" if result.inferences else "",
-    "Time (s)": lambda result: figure(result.duration_s),
+    "Time (s)": lambda result: figure(None if result.total_mj else result.duration_s),
     "Energy (J)": lambda result: figure(None if result.total_mj else result.energy_j),
     "Mean (W)": lambda result: figure(None if result.total_mj else result.mean_power_w),
 }
@@ -47,13 +47,17 @@ def columns_of(entries: Sequence[Entry], accuracy_name: str) -> dict[str, list[s
 
 
 def conditions_of(entries: Sequence[Entry]) -> dict[str, dict[str, list[str]]]:
-    """For each condition that is known, the labels of the results that have each of its values."""
+    """Each known condition's values, the commonest last, with the labels that have them."""
     conditions: dict[str, dict[str, list[str]]] = {}
     for entry in entries:
         for name, value in asdict(entry.result.conditions).items():
             text = f"{value:.4g}" if isinstance(value, float) else str(value or "")
             conditions.setdefault(name, {}).setdefault(text, []).append(entry.label)
-    return {name: values for name, values in conditions.items() if any(values)}
+    return {
+        name: dict(sorted(values.items(), key=lambda each: len(each[1])))
+        for name, values in conditions.items()
+        if any(values)
+    }
 
 
 def latex_of(columns: dict[str, list[str]]) -> str:

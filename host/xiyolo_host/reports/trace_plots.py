@@ -60,7 +60,7 @@ def _caption(entry: Entry) -> str:
     if response := result.details.get("sensor_response"):
         names = {"window_s": "a moving mean", "tau_s": "a lag", "delay_s": "a delay"}
         found = [
-            f"{name} of {response[key]:.2f} s" for key, name in names.items() if key in response
+            f"{name} of {response[key]:z.2f} s" for key, name in names.items() if key in response
         ]
         parts.append(f"The sensor shows {' and '.join(found)}.")
     return " ".join(parts)
