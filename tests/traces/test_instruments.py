@@ -189,6 +189,13 @@ def test_gpus_in_turn_are_told_by_their_levels_alone(tmp_path):
     assert "2 devices" in refusal(write(tmp_path, content), interval_s=1)
 
 
+def test_devices_one_after_the_other_are_kept_apart(tmp_path):
+    rows = table("time_s,gpu,power_w", lambda i: f"{i % 500},{i // 500},{2 + i // 500}", 1000)
+    path = write(tmp_path, rows)
+    assert [result.mean_power_w for result in read(path)] == [2, 3]
+    assert read_one(path, instance=1).mean_power_w == 3
+
+
 def test_the_source_states_columns_and_units(tmp_path):
     assert read_one(write(tmp_path, SETTLED["ina219"])).source == (
         "table: time 'millis' in ms, power 'current_mA' in mA x 'busVoltage_V' in V"

@@ -189,7 +189,9 @@ class Channels:
                 may_be_id = bool(channel.words) and channel.words <= _INSTANCES
             else:
                 may_be_id = cells[:2] == ["0", "1"]
-            if may_be_id and (_come_in_turn(cells) or set(cells) == {str(self._options.instance)}):
+            wanted = self._options.instance
+            is_wanted = wanted is not None and bool(cells) and set(cells) <= {"0", str(wanted)}
+            if may_be_id and (is_wanted or _come_in_turn(cells)):
                 return channel
         return None
 
