@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class Estimator:
                 _refuse_unless(False, theirs)
             rows = np.linspace(0, len(theirs) - 1, min(len(theirs), SAMPLES_A_SOURCE))
             source = cls(name, [theirs[round(row)] for row in rows], {})
-            latency = source.latency and source.latency.log_rates_
+            latency = source.latency.log_rates_ if source.latency else None
             summaries[name] = Source(source.energy.log_rates_, latency)
         return cls(device, samples, summaries)
 
@@ -150,7 +151,7 @@ class Estimator:
         return estimator
 
 
-def read_document(path: Path) -> dict:
+def read_document(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise XiyoloError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, so it is no estimator.")
     try:
@@ -175,8 +176,10 @@ def _refuse_unless(simulated: bool, samples: Sequence[Sample]) -> None:
         raise XiyoloError("Simulated and measured results cannot share an estimator.")
 
 
-def _with_intervals(regressor: CostRegressor | None, features: Floats) -> list[tuple]:
+def _with_intervals(
+    regressor: CostRegressor | None, features: Floats
+) -> list[tuple[Any, Any, Any]]:
     if regressor is None:
         return [(None, None, None)] * len(features)
-    columns = regressor.predict(features), *regressor.predict_interval(features)
-    return list(zip(*(column.tolist() for column in columns), strict=True))
+    low, high = regressor.predict_interval(features)
+    return list(zip(regressor.predict(features).tolist(), low.tolist(), high.tolist(), strict=True))

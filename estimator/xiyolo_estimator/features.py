@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 KINDS = (
     "conv 1x1",

@@ -46,8 +46,8 @@ def terms_of(features: Floats, states: int = len(STATES)) -> Floats:
 
 def distinct_prunings(features: Floats) -> list[int]:
     """The values of `states` in `terms_of` that these networks can tell apart."""
-    present = features.reshape(len(features), SHAPE[0], -1).any(axis=(0, 2))
-    return [*(states for states in range(1, len(STATES)) if present[states]), len(STATES)]
+    by_state = features.reshape(len(features), SHAPE[0], -1)
+    return [*(state for state in range(1, len(STATES)) if by_state[:, state].any()), len(STATES)]
 
 
 @dataclass(frozen=True)

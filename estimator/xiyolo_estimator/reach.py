@@ -26,7 +26,7 @@ def reach_warnings(
 
     known_sizes, known_mixes = sizes_and_mixes(measured)
     most = known_mixes.max(axis=0)
-    warnings = []
+    warnings: list[tuple[str, ...]] = []
     for size, mix in zip(*sizes_and_mixes(features), strict=True):
         reasons = [
             f"{KINDS[kind]} ops take {mix[kind]:.0%} of its energy, against at most "

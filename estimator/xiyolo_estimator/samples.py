@@ -32,4 +32,5 @@ class Sample:
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> "Sample":
-        return cls(**document | {"table": OpTable.from_json(document["table"])})
+        values: dict[str, Any] = document | {"table": OpTable.from_json(document["table"])}
+        return cls(**values)
