@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 from typing import Dict, List, Optional
 
-from xiyolo_agent.errors import AgentError, ModelError
+from xiyolo_agent.errors import AgentError
 from xiyolo_agent.packages import package_version
 from xiyolo_agent.runners import benchmark_output
-from xiyolo_agent.runners.base import LOAD_TIMEOUT_S, Block, Loaded, Runner, UnavailableError, Wait
-from xiyolo_agent.runners.child import Child, last_complaint, run_to_end
+from xiyolo_agent.runners.base import LOAD_TIMEOUT_S, Block, Loaded, UnavailableError, Wait
+from xiyolo_agent.runners.child import Child, ChildRunner, last_complaint, run_to_end
 from xiyolo_agent.runners.delegation import NNAPI_CPU_DEVICE
 from xiyolo_agent.settings import Setup
 
@@ -39,12 +39,11 @@ _PREFERRED_FLAGS = {
 }
 
 
-class BenchmarkModelRunner(Runner):
+class BenchmarkModelRunner(ChildRunner):
     name = "benchmark_model"
 
     def __init__(self, setup: Setup, wait: Wait) -> None:
         super().__init__(setup, wait)
-        self._child: Optional[Child] = None
         reasons = []
         for program in filter(None, map(shutil.which, PROGRAMS)):
             try:
@@ -134,17 +133,9 @@ class BenchmarkModelRunner(Runner):
             self._child.signal(signal.SIGSTOP)
         end_s = time.monotonic()
         if not is_alive:
-            raise ModelError(f"The model crashed {self.runtime} ({self._child.cause_of_death()}).")
+            raise self._crash()
         benchmark_output.check_inferences(self._child.log, self.runtime)
         return Block(start_s, end_s)
-
-    def peak_memory_mb(self) -> Optional[float]:
-        return self._child.peak_memory_mb() if self._child else None
-
-    def unload(self) -> None:
-        if self._child:
-            self._child.kill()
-        self._child = None
 
 
 def _describe(program: Path) -> str:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Dict, List, Optional, Tuple
 
 from xiyolo_agent.errors import ModelError
-from xiyolo_agent.runners.base import Wait
+from xiyolo_agent.runners.base import Runner, Wait
 from xiyolo_agent.system import read_text
 
 _PR_SET_PDEATHSIG = 1
@@ -117,6 +117,24 @@ class Child:
         self.process.wait()
         for pipe in self._pipes:
             pipe.close()
+
+
+class ChildRunner(Runner):
+    """Holds the model in a child, so that a delegate that crashes costs one result."""
+
+    _child: Optional[Child] = None
+
+    def _crash(self) -> ModelError:
+        assert self._child
+        return ModelError(f"The model crashed {self.runtime} ({self._child.cause_of_death()}).")
+
+    def peak_memory_mb(self) -> Optional[float]:
+        return self._child.peak_memory_mb() if self._child else None
+
+    def unload(self) -> None:
+        if self._child:
+            self._child.kill()
+        self._child = None
 
 
 def run_to_end(

@@ -20,11 +20,10 @@ from xiyolo_agent.runners.base import (
     LOAD_TIMEOUT_S,
     Block,
     Loaded,
-    Runner,
     UnavailableError,
     tiny_model,
 )
-from xiyolo_agent.runners.child import Child
+from xiyolo_agent.runners.child import Child, ChildRunner
 from xiyolo_agent.runners.delegation import took_nothing
 from xiyolo_agent.stream import Record
 
@@ -32,8 +31,7 @@ OVERRUN_S = 15.0
 WARM_UP_S = 0.5
 
 
-class ProtocolRunner(Runner):
-    _child: Optional[Child] = None
+class ProtocolRunner(ChildRunner):
     _timeout_s = LOAD_TIMEOUT_S
 
     @abstractmethod
@@ -86,17 +84,9 @@ class ProtocolRunner(Runner):
         while line is not None and not line.startswith("{"):  # a driver may print as it loads
             line = self._child.read_line(work_s + self._timeout_s)
         if line is None:
-            raise ModelError(f"The model crashed {self.runtime} ({self._child.cause_of_death()}).")
+            raise self._crash()
         reply: Record = json.loads(line)
         if "error" in reply:
             failure = RefusedError if reply.get("refused") else ModelError
             raise failure(f"{self.runtime} cannot run the model: {reply['error']}")
         return reply
-
-    def peak_memory_mb(self) -> Optional[float]:
-        return self._child.peak_memory_mb() if self._child else None
-
-    def unload(self) -> None:
-        if self._child:
-            self._child.kill()
-        self._child = None
