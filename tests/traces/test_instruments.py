@@ -279,3 +279,8 @@ def test_tegrastats_with_no_known_total_asks_for_rails(tmp_path):
 def test_tegrastats_cut_off_inside_a_number(tmp_path):
     path = write(tmp_path, tegrastats("VDD_IN 6000mW/6000mW")[: -len("00mW/6000mW\n")])
     assert read_one(path).mean_power_w == approx(6)
+
+
+def test_tegrastats_with_a_damaged_first_line(tmp_path):
+    path = write(tmp_path, tegrastats("VDD_IN 6000mW/6000mW").replace(" VDD_IN", "", 1))
+    assert read_one(path).energy_j == approx(6 * 19)

@@ -39,7 +39,7 @@ def read_tegrastats(path: Path, options: LogOptions) -> Log:
         lines = [line for line in text.splitlines() if b"RAM" in line and b"(lfb" in line]
         if not lines:
             continue
-        rails = rails or _choose_rails(path, lines[0], options.columns("power"))
+        rails = rails or _choose_rails(path, lines[(len(lines) - 1) // 2], options.columns("power"))
         stamps += [line[: line.find(b"RAM")][:60] for line in lines]
         power_mw.append(np.sum([_read_rail(rail, lines) for rail in rails], axis=0))
     times = _times(path, stamps, options)
