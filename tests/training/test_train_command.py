@@ -114,6 +114,15 @@ def test_divergence_is_an_error_and_leaves_no_model(tiny_path, shapes_path, tmp_
     assert not (tmp_path / "model.safetensors").exists()
 
 
+def test_a_full_gpu_gets_advice(tiny_path, shapes_path, tmp_path, monkeypatch):
+    def step(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("xiyolo_search.training.learner.Learner.step", step)
+    arguments = [tiny_path, "--data", shapes_path, "--out", tmp_path]
+    assert "Lower --batch" in run_cli("train", *arguments, exit_code=1).stderr
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_it_learns_on_a_gpu(tiny_path, shapes_path, tmp_path):
     torch.cuda.reset_peak_memory_stats()

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import torch
+
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.evaluation import Evaluator
 from xiyolo_search.networks.architecture import build_graph
@@ -39,7 +41,13 @@ def run_job(job: Job, out: Path, on_step: OnStep | None = None) -> Record:
         if record and state is None:
             return record
         trainer = _Trainer(job, folder, processes, record, state)
-        trainer.train(deadline_s, on_step)
+        try:
+            trainer.train(deadline_s, on_step)
+        except torch.OutOfMemoryError as error:
+            raise XiyoloError(
+                f"The GPU has too little memory for a batch of {trainer.record.batch} at "
+                f"{job.architecture.size} px. Lower --batch or --size."
+            ) from error
         return trainer.record
 
 
