@@ -23,5 +23,6 @@ def measure_ranges(
         raise UsageError("int8 needs at least one image to calibrate on.")
     if not np.isfinite(extremes).all():
         raise XiyoloError("The network overflows on the calibration images. Train it again.")
+    # A percentile would gain a little on common objects, and clip the features of rare ones.
     lows, highs = extremes[..., 0].min(axis=0), extremes[..., 1].max(axis=0)
     return dict(zip(tensors, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
