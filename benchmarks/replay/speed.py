@@ -28,7 +28,7 @@ print(time.perf_counter() - start)
 """
 READ_CSV = TIMED_CALL.format(imports="import pandas", call="pandas.read_csv(sys.argv[1])")
 REPLAY = TIMED_CALL.format(
-    imports="from xiyolo_host.replay import LogOptions, replay",
+    imports="from xiyolo_host.replaying import LogOptions, replay",
     call="assert not replay(sys.argv[1], LogOptions(marks=sys.argv[2:]))[0].error",
 )
 

@@ -8,7 +8,7 @@ from pytest import approx
 from tests.cli import run_cli, run_json
 from tests.shared_data import ROOT, shared_data
 from tests.traces.logs import samples, table, write
-from xiyolo_host.replay import LogOptions, replay
+from xiyolo_host.replaying import LogOptions, replay
 
 TRACES = ROOT / "data" / "gpu-traces"
 LONG, BLOCKS = TRACES / "a013-long", TRACES / "a013-blocks"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from xiyolo_host.cli import console
-from xiyolo_host.cli.results_table import energy_text, figure, printable
 from xiyolo_host.comparison import Comparison, Ratio
 from xiyolo_host.results import Result
+from xiyolo_host.wording import energy_text, figure, printable
 
 
 def print_comparisons(comparisons: Sequence[Comparison]) -> None:

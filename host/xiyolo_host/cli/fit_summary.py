@@ -1,8 +1,8 @@
 """What `fit` and `calibrate` print."""
 
 from xiyolo_host.cli import console
-from xiyolo_host.cli.results_table import printable
 from xiyolo_host.estimation.fitting import Fit
+from xiyolo_host.wording import printable
 
 
 def print_fit(fit: Fit, as_json: bool) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.table import Column, Table
 
 from xiyolo_host.cli import console
-from xiyolo_host.cli.results_table import figure, printable
 from xiyolo_host.estimation.predicting import ModelPrediction
+from xiyolo_host.wording import figure, printable
 
 
 def print_predictions(predictions: Sequence[ModelPrediction], as_json: bool) -> None:

@@ -1,6 +1,5 @@
 """Printing results: a table for people, or JSON."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from rich.text import Text
 
 from xiyolo_host.cli import console
 from xiyolo_host.results import Result
+from xiyolo_host.wording import energy_text, figure, printable
 
 _UNLIMITED_COLUMNS = 10_000
 
@@ -26,35 +26,21 @@ def print_results(results: Sequence[Result], as_json: bool, csv_file: Path | Non
         _print_table(good)
         for line in _footnotes(good):
             console.stdout.print(printable(line), soft_wrap=True)
-    for line in _by_message(results, ((r, warning) for r in results for warning in r.warnings)):
-        console.warn(line)
-    for line in _by_message(results, ((r, r.error) for r in results if r.error)):
-        console.note(f"Error: {line}")
     if csv_file:
         from xiyolo_host.tables import write_results_csv
 
         write_results_csv(results, csv_file)
-    if len(good) < len(results):
+    print_problems(results)
+
+
+def print_problems(results: Sequence[Result]) -> None:
+    """Warnings and errors, on stderr. Exits with 1 if any result has an error."""
+    for line in _by_message(results, ((r, warning) for r in results for warning in r.warnings)):
+        console.warn(line)
+    for line in _by_message(results, ((r, r.error) for r in results if r.error)):
+        console.note(f"Error: {line}")
+    if any(result.error for result in results):
         raise click.exceptions.Exit(1)
-
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a name cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
-def figure(value: float | None, like: float | None = None) -> str:
-    """Four significant digits, or as many decimals as `like` gets."""
-    if value is None:
-        return ""
-    size = abs(value if like is None else like)
-    return f"{value:.{max(0, 3 - math.floor(math.log10(size))) if size else 0}f}"
-
-
-def energy_text(result: Result) -> str:
-    if result.net_mj is None or result.net_mj_high is None:
-        return figure(result.net_mj)
-    return f"{figure(result.net_mj)} ± {figure(result.net_mj_high - result.net_mj, result.net_mj)}"
 
 
 def _name(result: Result) -> str:

@@ -4,10 +4,10 @@ import click
 from rich.table import Table
 
 from xiyolo_host.cli import console
-from xiyolo_host.cli.results_table import energy_text, figure
 from xiyolo_host.optimizing.optimize import Optimized
 from xiyolo_host.optimizing.plan import Plan
 from xiyolo_host.optimizing.searching import PLOT_FILE, Search
+from xiyolo_host.wording import energy_text, figure
 from xiyolo_search.search.journal import Paused
 
 

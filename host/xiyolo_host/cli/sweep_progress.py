@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from rich import progress as bars
 
 from xiyolo_host.cli import console
-from xiyolo_host.cli.results_table import energy_text, printable
 from xiyolo_host.measuring.progress import OnProgress, Progress
+from xiyolo_host.wording import energy_text, printable
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.conditions import Conditions
-from xiyolo_host.replay import LogOptions, replay
+from xiyolo_host.replaying import LogOptions, replay
 from xiyolo_host.results import Result
 
 MOST_JSON_BYTES = 64 * 2**20

@@ -12,13 +12,13 @@ from jinja2 import Environment, StrictUndefined
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_estimator.files import write_atomically
-from xiyolo_host.cli.results_table import printable
 from xiyolo_host.reports import summary_plots, table
 from xiyolo_host.reports.accuracy import Entry, match_scores
 from xiyolo_host.reports.labels import labels_of
 from xiyolo_host.reports.trace_plots import trace_plot
 from xiyolo_host.results import Result
 from xiyolo_host.tables import csv_text, results_frame
+from xiyolo_host.wording import printable
 
 MOST_RESULTS = 2000
 _SIGNATURE = b'<meta name="generator" content="XiYOLO">'

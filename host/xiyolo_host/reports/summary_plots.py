@@ -11,10 +11,10 @@ from matplotlib.ticker import LogLocator
 
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.trace import Blocks, Trace
-from xiyolo_host.cli.results_table import energy_text, figure
 from xiyolo_host.reports.accuracy import Entry, pareto_fronts
 from xiyolo_host.reports.drawing import COLOURS, Plot, shortened
 from xiyolo_host.results import Result
+from xiyolo_host.wording import energy_text, figure
 
 _BARS_A_PLOT = 60
 _MOST_LINES = 14

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
-from xiyolo_host.cli.results_table import energy_text, figure, printable
 from xiyolo_host.reports.accuracy import Entry
 from xiyolo_host.results import Result
+from xiyolo_host.wording import energy_text, figure, printable
 
 WORD_COLUMNS = ("Model", "Ran on", "Notes")
 _COLUMNS: dict[str, Callable[[Result], str]] = {

@@ -29,6 +29,6 @@ def command(
       xiyolo-host replay power.csv --marks marks.csv
     """
     from xiyolo_host.cli.results_table import print_results
-    from xiyolo_host.replay import replay
+    from xiyolo_host.replaying import replay
 
     print_results(replay(files, log_options), as_json, csv_file)

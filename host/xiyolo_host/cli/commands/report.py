@@ -64,11 +64,11 @@ def command(
       xiyolo-host report xiyolo-runs --accuracy map.csv --out report.html --export paper
     """
     from xiyolo_host.cli import console
-    from xiyolo_host.cli.problems import print_problems
-    from xiyolo_host.cli.results_table import printable
+    from xiyolo_host.cli.results_table import print_problems
     from xiyolo_host.reports.accuracy import read_accuracy
     from xiyolo_host.reports.inputs import load_results
     from xiyolo_host.reports.report import write_report
+    from xiyolo_host.wording import printable
 
     accuracy_name, accuracy = read_accuracy(accuracy_csv) if accuracy_csv else ("mAP", None)
     results = load_results(files, log_options)

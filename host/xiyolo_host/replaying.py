@@ -11,8 +11,6 @@ from xiyolo_host.traces.log import NotALogError
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.results import results_of_log
 
-__all__ = ["LogOptions", "replay"]
-
 _FOLDER_MARKS = "marks.csv"
 _LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".tlog", ".ulg", ".bin")
 
