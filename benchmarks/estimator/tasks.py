@@ -55,7 +55,7 @@ class Task:
             return float(np.sqrt(np.mean((predicted - measured) ** 2)) / np.ptp(self.costs))
         if self.metric == "MAPE %":
             return float(100 * np.mean(np.abs(predicted / measured - 1)))
-        return float(spearmanr(predicted, measured).statistic)
+        return float(spearmanr(predicted, measured).statistic) if np.ptp(predicted) else 0.0
 
 
 def _architectures(data: Path) -> pd.DataFrame:
