@@ -14,6 +14,7 @@ from xiyolo_host.measuring.reuse import earlier_result
 from xiyolo_host.measuring.settings import Settings
 from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import read_run
+from xiyolo_host.runs.repeats import without_superseded
 from xiyolo_host.runs.result import result_of_run_file
 from xiyolo_host.runs.writing import RunWriter
 from xiyolo_host.tables import csv_text, results_frame, write_results_csv
@@ -147,6 +148,15 @@ def test_only_the_same_file_under_the_same_conditions_is_reused(tmp_path, record
         assert not earlier_result(tmp_path, model, replace(same, **change), Settings())
     model.sha256 = model.sha256[:-1] + "x"
     assert not earlier_result(tmp_path, model, same, Settings())
+
+
+def test_an_unfinished_run_gives_way_to_its_finished_repeat(result_of, records):
+    cut, unstarted, finished = result_of(records[:60]), result_of(records[:2]), result_of(records)
+    records[1]["threads"] = 2
+    unlike = result_of(records[:60])
+    repeat, other = without_superseded([cut, unstarted, finished, unlike])
+    assert (repeat.net_mj, other) == (finished.net_mj, unlike)
+    assert str(repeat.warnings).count("run.jsonl was passed over") == 2
 
 
 def test_csv_keeps_names_as_text_and_spares_other_files(tmp_path):
