@@ -67,7 +67,7 @@ def prepare_model(
     if is_tflite(name):
         content = _read_tflite(name)
     else:
-        network = load_network(name, size=size, classes=dataset.class_names if dataset else None)
+        network = load_network(name, size=size, dataset=dataset)
         # Ranges from noise do for measuring: they change what int8 computes, not what it costs.
         content = export_tflite(network, precision)
     try:

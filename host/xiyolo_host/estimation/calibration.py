@@ -20,19 +20,18 @@ from xiyolo_host.measuring.progress import OnProgress
 from xiyolo_host.measuring.settings import Settings
 from xiyolo_host.measuring.sweep import measure
 from xiyolo_host.results import Result
-from xiyolo_search.datasets import Dataset, input_size_for, load_dataset
+from xiyolo_search.datasets import Dataset, load_dataset
 from xiyolo_search.networks.baselines import BASELINE_NAMES
 from xiyolo_search.networks.genome import Genome, format_genome, write_genome
-from xiyolo_search.networks.loading import Network, load_network
+from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.op_table import op_table_of_graph
-from xiyolo_search.networks.size import STRIDES, Size, parse_size
+from xiyolo_search.networks.size import USUAL_SIDE_PX, parse_size
 from xiyolo_search.search.space import random_genomes
 
 DEFAULT_OUT = "xiyolo-calibration"
 ESTIMATOR_FILE = "estimator.json"
 PLOT_FILE = "held-out.png"
 
-_DEFAULT_SIDE_PX = 640
 _DEFAULT_CLASSES = 80
 _RANDOM_GENOMES = 200
 
@@ -68,13 +67,16 @@ def calibrate(
     """
     out = Path(out)
     check_replaceable(out / ESTIMATOR_FILE)
-    size, classes = _size_and_classes(settings)
+    dataset = load_dataset(settings.data) if settings.data else None
     if candidates is None:
+        size, classes = parse_size(settings.size or USUAL_SIDE_PX), _DEFAULT_CLASSES
+        if dataset:
+            size, classes = dataset.input_size(settings.size), len(dataset.class_names)
         baselines = [f"{name}@{size}" for name in BASELINE_NAMES]
         candidates = [*random_genomes(_RANDOM_GENOMES, size, classes), *baselines]
     models = [
         _genome_file(chosen, out / "networks") if isinstance(chosen, Genome) else chosen
-        for chosen in _choose(list(dict.fromkeys(candidates)), samples, classes)
+        for chosen in _choose(list(dict.fromkeys(candidates)), samples, dataset)
     ]
     own_sizes = replace(settings, size=None)
     results = measure(models, device, own_sizes, out=out, prompts=prompts, on_progress=on_progress)
@@ -86,30 +88,12 @@ def calibrate(
     return Calibration(**vars(fitted), results=tuple(results), plot_file=plot_file)
 
 
-def size_for_images(dataset: Dataset, size: str | None) -> Size:
-    """One number is the long side, as in training. By default it is the images' own, up to 640."""
-    images = dataset.split("train")
-    if size is None:
-        longest_px = max(max(image.height, image.width) for image in images)
-        size = str(min(_DEFAULT_SIDE_PX, longest_px + -longest_px % STRIDES[-1]))
-    parsed = parse_size(size)
-    return parse_size(input_size_for(images, parsed.width)) if str(size).isdigit() else parsed
-
-
-def _size_and_classes(settings: Settings) -> tuple[Size, int]:
-    if not settings.data:
-        return parse_size(settings.size or _DEFAULT_SIDE_PX), _DEFAULT_CLASSES
-    dataset = load_dataset(settings.data)
-    return size_for_images(dataset, settings.size), len(dataset.class_names)
-
-
-def _choose(candidates: list[Genome | str], count: int, classes: int) -> list[Genome | str]:
+def _choose(
+    candidates: list[Genome | str], count: int, dataset: Dataset | None
+) -> list[Genome | str]:
     if not MIN_SAMPLES <= count <= len(candidates):
         raise UsageError(f"--samples must be from {MIN_SAMPLES} to {len(candidates)}, not {count}.")
-    networks = [
-        Network(each) if isinstance(each, Genome) else load_network(each, classes=classes)
-        for each in candidates
-    ]
+    networks = [load_network(each, dataset=dataset) for each in candidates]
     features = np.array([features_of(op_table_of_graph(network.graph)) for network in networks])
     return [candidates[row] for row in most_informative(features, count)]
 

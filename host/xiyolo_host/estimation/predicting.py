@@ -46,11 +46,11 @@ def predict(
         from xiyolo_estimator.csv_samples import read_op_tables
 
         listed = read_op_tables(ops)
-    classes = None
+    dataset = None
     if data is not None:
         from xiyolo_search.datasets import load_dataset
 
-        classes = load_dataset(data).class_names
+        dataset = load_dataset(data)
     names = resolve_models(models) or list(listed) or [DEFAULT_MODEL]
     tables, warnings = {}, {}
     for name in names:
@@ -61,7 +61,7 @@ def predict(
             tables[name] = file.op_table
             warnings[name] = _precision_warnings(file.precision, estimator.device)
         else:
-            tables[name] = op_table_of_graph(load_network(name, size=size, classes=classes).graph)
+            tables[name] = op_table_of_graph(load_network(name, size=size, dataset=dataset).graph)
     predictions = {
         each.model: ModelPrediction(
             **vars(replace(each, warnings=each.warnings + warnings.get(each.model, ()))),

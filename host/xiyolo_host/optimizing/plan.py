@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
-from xiyolo_host.estimation.calibration import size_for_images
 from xiyolo_host.optimizing.bench import Measured
 from xiyolo_host.optimizing.mission import Mission
 from xiyolo_host.optimizing.reference import measured_budget_mj
@@ -78,14 +77,13 @@ def make_plan(mission: Mission) -> Plan:
 
 
 def _first_base(mission: Mission) -> Genome:
-    request, classes = mission.request, len(mission.dataset.class_names)
-    size = size_for_images(mission.dataset, request.size)
+    request, dataset = mission.request, mission.dataset
     if request.base is None:
-        return nano_skeleton(size, classes)
-    base = load_network(request.base, size=size).architecture
+        return nano_skeleton(dataset.input_size(request.size), len(dataset.class_names))
+    base = load_network(request.base, size=request.size, dataset=dataset).architecture
     if not isinstance(base, Genome):
         raise UsageError(f"--base needs a genome, and {request.base} is a baseline.")
-    return replace(base, classes=classes)
+    return replace(base, classes=len(dataset.class_names))
 
 
 def _probe(mission: Mission, genome: Genome) -> Measured:

@@ -59,4 +59,5 @@ def _table_and_size(name: str, like: Genome) -> tuple[OpTable, str | None]:
     network = load_network(name, classes=like.classes)
     if isinstance(network.architecture, Baseline) and not network.trained:
         network = load_network(name, classes=like.classes, size=like.size)
-    return table_of(network.architecture), str(network.architecture.size)
+    height, width = network.architecture.size  # beside data, one number would not be a square
+    return table_of(network.architecture), f"{width}x{height}"

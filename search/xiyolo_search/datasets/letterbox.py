@@ -1,6 +1,5 @@
 """Fitting images into a network's input without distorting them. Sizes are (height, width)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,11 +7,8 @@ import cv2
 import numpy as np
 
 from xiyolo_search.datasets.images import load_image
-from xiyolo_search.datasets.samples import Sample
 
 PAD_GREY = 114
-SIZE_STEP_PX = 32  # the stride of the coarsest feature map
-_USUAL_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -62,17 +58,6 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     # Past a halving, bilinear sampling skips pixels, and small objects with them.
     method = cv2.INTER_AREA if image.shape[0] > 2 * size[0] else cv2.INTER_LINEAR
     return cv2.resize(image, size[::-1], interpolation=method)
-
-
-def input_size_for(samples: Sequence[Sample], long_side_px: int) -> tuple[int, int]:
-    """The input that `--size PX` means: nine images in ten fit it with their long side at PX.
-
-    Sides are rounded to the nearest multiple of 32. A mix of portrait and landscape gives a square.
-    """
-    sizes = np.array([(sample.height, sample.width) for sample in samples], float)
-    shape = np.quantile(sizes / sizes.max(1, keepdims=True), _USUAL_SHARE, axis=0, method="higher")
-    height, width = np.maximum(1, np.floor(shape * long_side_px / SIZE_STEP_PX + 0.5))
-    return int(height) * SIZE_STEP_PX, int(width) * SIZE_STEP_PX
 
 
 def _for_corners(size: tuple[int, int]) -> np.ndarray:

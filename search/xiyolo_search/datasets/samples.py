@@ -1,13 +1,16 @@
 """A data set as every layout is read into: paths, sizes and boxes, with no pixels."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.networks.size import STRIDES, USUAL_SIDE_PX, Size, SizeLike, parse_size
+
+_USUAL_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,32 @@ class Dataset:
             cause = f"{self.root} has no labelled {name} split, only: {', '.join(self.splits)}."
             raise XiyoloError("\n".join([cause, *self.warnings]))
         return self.splits[name]
+
+    @property
+    def typical_samples(self) -> list[Sample]:
+        """What an input's shape and int8's ranges are taken from: train, if there is one."""
+        return self.splits.get("train") or self.split("all")
+
+    def input_size(self, size: SizeLike | None = None) -> Size:
+        """One number is the long side, in the images' shape. With none it is theirs, up to 640."""
+        samples = self.typical_samples
+        if size is None:
+            longest_px = max(max(sample.height, sample.width) for sample in samples)
+            size = min(USUAL_SIDE_PX, longest_px + -longest_px % STRIDES[-1])
+        exact = parse_size(size)
+        is_one_number = not isinstance(size, tuple) and str(size).strip().isdigit()
+        return input_size_for(samples, exact.width) if is_one_number else exact
+
+
+def input_size_for(samples: Sequence[Sample], long_side_px: int) -> Size:
+    """The input that nine images in ten fit with their long side at `long_side_px`.
+
+    Sides are rounded to the nearest multiple of 32. A mix of portrait and landscape gives a square.
+    """
+    sizes = np.array([(sample.height, sample.width) for sample in samples], float)
+    shape = np.quantile(sizes / sizes.max(1, keepdims=True), _USUAL_SHARE, axis=0, method="higher")
+    steps = np.maximum(1, np.floor(shape * long_side_px / STRIDES[-1] + 0.5))
+    return Size(*(int(count) * STRIDES[-1] for count in steps))
 
 
 def tidy_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def evaluate_model(
     """Score a .tflite file or a trained run. `on_progress` gets images done and their total."""
     dataset = load_dataset(data)
     samples = dataset.split(split)
-    loaded = load_detector(model, size=size, labels=labels, untrained_classes=dataset.class_names)
+    loaded = load_detector(model, size=size, labels=labels, dataset=dataset)
     match = match_classes(loaded.detector.class_names, dataset.class_names)
     evaluator = Evaluator(samples, dataset.class_names, cache_bytes=0)
     scores = evaluator.evaluate(loaded.detector, on_progress)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.datasets.files import read_lines, suffix_of
+from xiyolo_search.datasets.samples import Dataset
 from xiyolo_search.evaluation.detections import Detector
 from xiyolo_search.networks.checkpoint import MODEL_FILE
 from xiyolo_search.networks.loading import load_network
@@ -25,7 +26,7 @@ def load_detector(
     *,
     size: SizeLike | None = None,
     labels: Path | None = None,
-    untrained_classes: Sequence[str] | None = None,
+    dataset: Dataset | None = None,
 ) -> LoadedModel:
     """Load a .tflite file, a trained run, a genome file or a built-in name.
 
@@ -39,7 +40,7 @@ def load_detector(
             raise UsageError(f"{file} has its input size built in. Export it again to change it.")
         return _load_tflite(file, names)
 
-    network = load_network(model, size=size, classes=names or untrained_classes)
+    network = load_network(model, size=size, classes=names, dataset=dataset)
     if names and len(names) != len(network.class_names):
         raise XiyoloError(
             f"{model} has {len(network.class_names)} classes, but {labels} names {len(names)}."

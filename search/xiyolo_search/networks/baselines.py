@@ -6,7 +6,7 @@ from functools import partial
 from xiyolo_search.networks import attention, blocks
 from xiyolo_search.networks.graph import Graph, GraphBuilder
 from xiyolo_search.networks.head import BINS, detect
-from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.size import USUAL_SIDE_PX, Size
 
 # The depth multiplier, the width multiplier, and the cap on nominal channels.
 _SCALES = {
@@ -24,7 +24,7 @@ _SCALES = {
     "yolo12m": (0.5, 1.0, 512),
 }
 BASELINE_NAMES = tuple(_SCALES)
-_PUBLISHED_SIZE = Size(640, 640)
+_PUBLISHED_SIZE = Size(USUAL_SIDE_PX, USUAL_SIDE_PX)
 
 
 @dataclass(frozen=True)

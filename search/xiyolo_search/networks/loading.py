@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.networks.architecture import Architecture, build_graph
@@ -13,9 +14,12 @@ from xiyolo_search.networks.baselines import BASELINE_NAMES, Baseline
 from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
 from xiyolo_search.networks.genome import CLASS_COUNTS, read_genome
 from xiyolo_search.networks.graph import Graph
-from xiyolo_search.networks.size import SizeLike, parse_size
+from xiyolo_search.networks.size import Size, SizeLike, parse_size
 from xiyolo_search.networks.untrained import untrained_weights
 from xiyolo_search.networks.weights import Weights
+
+if TYPE_CHECKING:
+    from xiyolo_search.datasets import Dataset
 
 _GENOMES = {path.stem: path for path in Path(__file__).with_name("genomes").glob("*.toml")}
 BUILT_IN_NAMES = (*sorted(_GENOMES), *BASELINE_NAMES)
@@ -27,6 +31,7 @@ class Network:
     given_class_names: tuple[str, ...] | None = None
     trained_weights: Weights | None = None
     training_data: str | None = None  # the path that a run was trained on
+    built_in_name: str | None = None
 
     @property
     def trained(self) -> bool:
@@ -48,21 +53,28 @@ class Network:
 
 
 def load_network(
-    model: str | Path, *, size: SizeLike | None = None, classes: int | Sequence[str] | None = None
+    model: str | Path | Architecture,
+    *,
+    size: SizeLike | None = None,
+    classes: int | Sequence[str] | None = None,
+    dataset: "Dataset | None" = None,
 ) -> Network:
     """Load a built-in name, a genome file or a trained run, any of them with `@SIZE` after it.
 
     `size` applies unless the name has its own. `classes`, a count or names, applies unless the
-    network is trained, as its weights then fix them.
+    network is trained, as its weights then fix them. `dataset` gives the classes likewise, the
+    shape that one number as `size` stands for, and the size of a built-in name.
     """
-    # A Path drops a leading "./", and never means a built-in network.
-    name = model if isinstance(model, str) else os.path.join(os.curdir, model)
-    if "@" in name and not os.path.exists(name):
-        stem, _, suffix = name.rpartition("@")
-        if suffix[:1].isdigit() and "/" not in suffix:
-            name, size = stem, suffix
-    network = _find(name)
+    if isinstance(model, Architecture):
+        network = Network(model)
+    else:
+        name, named_size = _split_size(model)
+        network, size = _find(name), named_size or size
     architecture, class_names = network.architecture, network.given_class_names
+    if dataset:
+        classes = classes or dataset.class_names or None
+        if size is not None or network.built_in_name:
+            size = dataset.input_size(size)
     if size is not None:
         architecture = replace(architecture, size=parse_size(size))
     if classes is not None and not network.trained:
@@ -72,6 +84,15 @@ def load_network(
         class_names = None if isinstance(classes, int) else tuple(classes)
         architecture = replace(architecture, classes=count)
     return replace(network, architecture=architecture, given_class_names=class_names)
+
+
+def _split_size(model: str | Path) -> tuple[str, Size | None]:
+    # A Path drops a leading "./", and never means a built-in network.
+    name = model if isinstance(model, str) else os.path.join(os.curdir, model)
+    stem, at, suffix = name.rpartition("@")
+    if at and suffix[:1].isdigit() and "/" not in suffix and not os.path.exists(name):
+        return stem, parse_size(suffix)
+    return name, None
 
 
 def _find(name: str) -> Network:
@@ -84,9 +105,8 @@ def _find(name: str) -> Network:
                 f"{name} is both a built-in network and a trained run in this folder. Write "
                 f"./{name} for the run, or rename the run to use the built-in network."
             )
-        if built_in in _GENOMES:
-            return Network(read_genome(_GENOMES[built_in]))
-        return Network(Baseline(built_in))
+        known = read_genome(_GENOMES[built_in]) if built_in in _GENOMES else Baseline(built_in)
+        return Network(known, built_in_name=built_in)
     if not name or not os.path.exists(path):
         close = difflib.get_close_matches(built_in, BUILT_IN_NAMES, n=1)
         raise XiyoloError(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from xiyolo_estimator.errors import UsageError
 
 STRIDES = (8, 16, 32)
+USUAL_SIDE_PX = 640
 MAX_SIDE_PX = 4096
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_search.datasets import Dataset, input_size_for
+from xiyolo_search.datasets import Dataset
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.checkpoint import Checkpoint, read_checkpoint
 from xiyolo_search.networks.loading import Network, load_network
-from xiyolo_search.networks.size import SizeLike, parse_size
+from xiyolo_search.networks.size import SizeLike
 from xiyolo_search.networks.weights import learned_convs
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
@@ -49,17 +49,9 @@ def train(
 def network_for(
     model: str | Path | Architecture, dataset: Dataset, size: SizeLike | None = None
 ) -> Network:
-    """`model` with the data's number of classes.
-
-    One number as `size` is the long side, and the images' shape gives the other.
-    """
+    """`model` with the data's number of classes, even if it is trained for others."""
     if not any((~sample.ignore).any() for sample in dataset.split("train")):
         raise XiyoloError(f"The train split of {dataset.root} has no boxes to learn from.")
-    if size is not None and str(size).strip().isdigit():
-        size = input_size_for(dataset.split("train"), parse_size(size).width)
-    if isinstance(model, str | Path):
-        network = load_network(model, size=size, classes=dataset.class_names)
-    else:
-        network = Network(model if size is None else replace(model, size=parse_size(size)))
+    network = load_network(model, size=size, dataset=dataset)
     architecture = replace(network.architecture, classes=len(dataset.class_names))
     return replace(network, architecture=architecture)

@@ -27,7 +27,7 @@ from xiyolo_host.cli import options
     type=click.Path(path_type=Path),
     help="Images to calibrate int8 on, if not a run's own. An untrained model takes the classes.",
 )
-@click.option("--size", metavar="PX|WxH", help="Input size, if not the model's own.")
+@click.option("--size", metavar="PX|WxH", help="Input size. With --data, PX is the long side.")
 @click.option("--no-check", is_flag=True, help="Do not compare the file's output with torch's.")
 @click.option("--force", is_flag=True, help="Replace files that an export did not write.")
 @options.as_json
@@ -63,7 +63,7 @@ def command(
         from xiyolo_search.datasets import load_dataset
 
         dataset = load_dataset(data)
-    network = load_network(model, size=size, classes=dataset.class_names if dataset else None)
+    network = load_network(model, size=size, dataset=dataset)
     export = export_model(network, out, precision, dataset, check=not no_check, force=force)
     for warning in (*(dataset.warnings if dataset else ()), *export.warnings):
         console.warn(warning)

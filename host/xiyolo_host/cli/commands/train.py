@@ -23,7 +23,7 @@ from xiyolo_host.cli import options
 @click.option(
     "--size",
     metavar="PX|WxH",
-    help="Input size, if not the model's own. PX is the long side; the images give the other.",
+    help="Input size. PX is the long side, and the images give the other.  [default: by data]",
 )
 @click.option("--batch", type=int, help="Images a step, over all processes.  [default: by data]")
 @click.option("--learning-rate", type=float, help="The peak rate.  [default: 0.03]")
