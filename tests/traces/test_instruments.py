@@ -93,6 +93,31 @@ SETTLED = {
         "time_s,volts,amps", lambda i: f"{i / 2},5," if i % 2 else f"{i / 2},,1.2", 41
     ),
     "newest first": table("time_s,power_w", lambda i: f"{20 - i},6"),
+    "a counter, newest first": table("time_s,energy_j", lambda i: f"{20 - i},{500 - 6 * i}"),
+    "energy left in a battery": table("time_s,energy_wh", lambda i: f"{i},{50 - i / 600}"),
+    "failed reads of a counter": table(
+        "time_s,energy_j", lambda i: f"{i},{ {4: 0, 9: -1, 10: 0}.get(i, 5000 + 6 * i) }"
+    ),
+    "failed reads of power": table(
+        "time_s,power_w", lambda i: f"{i},{ {4: -1, 9: -9999}.get(i, 6) }"
+    ),
+    "CPU time before the clock": table("cpu_time_ms,time_s,power_w", lambda i: f"{i}00,{i},6"),
+    "other times beside dates": table(
+        "timestamp,total_inference_time_s,time_to_empty_s,power_w",
+        lambda i: f"{SMI(i, 0)},{i / 3},{9000 - 7 * i},6",
+    ),
+    "mains": table("time_s,Voltage (V),Current (A),Power Factor", lambda i: f"{i},240,0.05,0.5"),
+    "mains, in per cent": table("time_s,volts,amps,PF", lambda i: f"{i},240,0.05,50"),
+    "a USB tester": table(
+        "timestamp voltage_V current_A dp_V dn_V", lambda i: f"{UNIX_S + i} 5 1.2 0.6 0.6"
+    ),
+    "watt-seconds": table("time_s,energy_Ws", lambda i: f"{i},{6 * i}"),
+    "mavlogdump": table(
+        "timestamp,SYS_STATUS.voltage_battery,SYS_STATUS.current_battery",
+        lambda i: f"{UNIX_S + i},12000,50",
+    ),
+    "times without leading zeros": table("Date,Time,Power [W]", lambda i: f"4.5.2025,9:2:{i}.5,6"),
+    "pandas timedeltas": table("time,power_w", lambda i: f"0 days 00:00:{i:02}.500000,6"),
 }
 
 TWO_GPUS = table(
@@ -111,6 +136,30 @@ UNSETTLED = {
         table("time_s,volts,current", lambda i: f"{i},5,1.2"),
         "--current-unit",
         {"current_unit": "A"},
+    ),
+    "no units at all": (
+        table("time,power", lambda i: f"{i},6"),
+        "--power-unit (W, kW, mW, uW, nW) and --time-unit",
+        {"power_unit": "W", "time_unit": "s"},
+    ),
+    "a part and a larger part": (
+        table("time_s,gpu_power_w,cpu_gpu_power_w", lambda i: f"{i},2,6"),
+        "--power-column",
+        {"power_column": "cpu_gpu_power_w"},
+    ),
+    "a converter's two sides": (
+        table("time_s,Vin (V),Iin (A),Vout (V),Iout (A)", lambda i: f"{i},12,0.9,5,1.2"),
+        "--current-column",
+        {"current_column": "Iout (A)"},
+    ),
+    "two GPUs with a uuid and an index": (
+        table(
+            "timestamp, uuid, index, power.draw [W]",
+            lambda i: f"{SMI(i // 2, 0)}, GPU-a{i % 2}, {i % 2}, {2 + 4 * (i % 2)}.00 W",
+            42,
+        ),
+        "in 'index': 0, 1",
+        {"instance": 1},
     ),
     "no voltage": (table("time_s,amps", lambda i: f"{i},1.2"), "--voltage", {"voltage_v": 5}),
     "no time": (table("power_w", lambda i: "6"), "--interval", {"interval_s": 1}),
@@ -182,6 +231,11 @@ def test_what_it_leaves_open_names_the_flag_that_settles_it(name, tmp_path):
     assert flag in refusal(path)
     result = read_one(path, **options)
     assert (result.duration_s, result.energy_j) == approx((20, 120))
+
+
+def test_a_comma_that_may_mark_thousands_is_named(tmp_path):
+    path = write(tmp_path, table("time_s,power_mW", lambda i: f'{i},"6,000"'))
+    assert "decimals or thousands" in refusal(path)
 
 
 def test_gpus_in_turn_are_told_by_their_levels_alone(tmp_path):
@@ -274,6 +328,11 @@ def test_tegrastats_with_no_known_total_asks_for_rails(tmp_path):
     assert "VDD_A, VDD_B. Choose with --power-column" in refusal(path)
     assert read_one(path, power_column=["vdd_a", "VDD_B"]).energy_j == approx(120)
     assert "sudo" in refusal(write(tmp_path, tegrastats("")))
+
+
+def test_tegrastats_of_recent_releases(tmp_path):
+    content = tegrastats("VDD_IN 6000mW/5000mW/7000mW").replace(" (lfb 7x2MB)", "")
+    assert read_one(write(tmp_path, content)).energy_j == approx(120)
 
 
 def test_tegrastats_cut_off_inside_a_number(tmp_path):

@@ -31,6 +31,7 @@ _BASES = [
     ("V", "voltage", 1.0, "mu", ("volt", "vdc")),
     ("A", "current", 1.0, "cmun", ("amp", "ampere")),
     ("J", "energy", 1.0, "kmun", ("joule",)),
+    ("Ws", "energy", 1.0, "m", ("wattsecond",)),
     ("Wh", "energy", 3600.0, "kmu", ("watthour",)),
     ("Ah", "charge", 3600.0, "mu", ("amphour",)),
     ("%", "share", 0.01, "", ()),

@@ -1,5 +1,6 @@
 """Decides, from names and units alone, which of a table's columns hold what."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables.cells import is_date
+from xiyolo_estimator.tables.cells import is_ambiguous, is_date
 from xiyolo_estimator.tables.layout import Column, Layout
 from xiyolo_estimator.tables.named import find_column, name_key
 from xiyolo_estimator.tables.units import Unit, find_unit, words_of
@@ -31,8 +32,11 @@ _NAMES = {
 _NOT_READINGS = _words(
     "min max minimum maximum peak std stdev stddev limit cap range default set setpoint target "
     "factor reactive apparent shunt vshunt cell remaining capacity full design state mode "
-    "delta dt duration latency interval per"
+    "delta dt duration latency interval per vset iset"
 )
+# `cpu_time_s` rises as steadily as a clock does. Only its name says that it is none.
+_OF_A_CLOCK = _NAMES["time"] - {"epoch"} | _words("rel relative since start wall monotonic sample")
+_PARTS = _words("cpu gpu npu soc core cores dram ram mem memory")
 _OF_THE_WHOLE = [_words("total tot sum"), _words("main in input system battery")]
 _OF_THE_SUPPLY = _words("bus vbus vin")
 _INSTANCES = _words(
@@ -67,13 +71,25 @@ class Channel:
     def words(self) -> set[str]:
         return set(words_of(self.column.name))
 
+    @property
+    def qualifiers(self) -> set[str]:
+        """What its name says besides the quantity and the unit."""
+        return {word for word in self.words if not find_unit(word)}.difference(*_NAMES.values())
+
+    @property
+    def terminals(self) -> set[str]:
+        """Its words, such that `Iout` shares one with `Vout`."""
+        return self.words | {re.sub("^[iuv]", "", word) for word in self.qualifiers}
+
     @cached_property
     def holds_dates(self) -> bool:
         return holds_dates(self.column)
 
     def is_variant_of(self, other: "Channel") -> bool:
         """As `power.draw.average` is of `power.draw`, or one reading in another unit."""
-        mine, theirs = ({word for word in c.words if not find_unit(word)} for c in (self, other))
+        mine, theirs = self.qualifiers, other.qualifiers
+        if theirs & _PARTS and (mine - theirs) & _PARTS:  # `cpu_gpu_w` is more than `gpu_w`
+            return False
         return mine > theirs or (mine == theirs and self.unit != other.unit)
 
     @cached_property
@@ -82,6 +98,10 @@ class Channel:
         if self.holds_dates:
             return seconds_of(self.date_parts())[0]
         return np.array([self.column.style.read(cell) for cell in self.column.sample], float)
+
+    @property
+    def has_time_unit(self) -> bool:
+        return bool(self.holds_dates or self.unit or unix_unit(self.sample))
 
     def date_parts(self) -> Floats:
         return read_date_cells(np.array([cell.encode() for cell in self.column.sample]))
@@ -96,7 +116,7 @@ class Channels:
 
     def __init__(self, layout: Layout, options: LogOptions) -> None:
         self._layout, self._options = layout, options
-        keys = [name_key(column.name) for column in layout.columns]
+        keys = [name_key(c.name.rpartition(".")[2]) for c in layout.columns]  # as in `BAT.Volt`
         convention = next((c for c in _CONVENTIONS if c.keys() <= set(keys)), {})
         self._all = [
             Channel(column, column.style.unit or find_unit(convention.get(key, "")))
@@ -126,7 +146,8 @@ class Channels:
             if quantity != (channel.unit.quantity if channel.unit else named):
                 return False
             is_other = channel.words & _NOT_READINGS or channel.holds_dates
-            return not is_other and bool(np.isfinite(channel.sample).any())
+            is_unclear = any(map(is_ambiguous, channel.column.sample))  # reading it will say so
+            return not is_other and (is_unclear or bool(np.isfinite(channel.sample).any()))
 
         return list(filter(holds, self._usual)) or list(filter(holds, self._all))
 
@@ -135,7 +156,7 @@ class Channels:
         found = self.named(quantity) or self.candidates(quantity)
         found = [channel for channel in found if channel.unit] or found
         if beside and found:
-            shared = [len(channel.words & beside.words) for channel in found]
+            shared = [len(channel.terminals & beside.terminals) for channel in found]
             found = [c for c, count in zip(found, shared, strict=True) if count == max(shared)]
         for words in [*_OF_THE_WHOLE, _OF_THE_SUPPLY] if quantity == "voltage" else _OF_THE_WHOLE:
             found = [channel for channel in found if channel.words & words] or found
@@ -149,6 +170,11 @@ class Channels:
             f"{self._layout.path} has {len(found)} {quantity} columns: "
             f"{', '.join(c.name for c in found)}. Choose with --{quantity}-column{adding}."
         )
+
+    def power_factor(self) -> Channel | None:
+        """On mains, volts times amps is more than the power."""
+        named = (c for c in self._all if "pf" in c.words or {"power", "factor"} <= c.words)
+        return next((channel for channel in named if channel.column.sample), None)
 
     def time(self) -> list[Channel]:
         """The finest time column, after the column of days where it has only the time of day."""
@@ -165,11 +191,11 @@ class Channels:
             is_steady = min(rises, falls) <= max(rises, falls) / 3 and (is_named or rises > 0)
             return bool(channel.column.sample and is_steady and not is_other)
 
-        def merit(channel: Channel) -> tuple[bool, bool, int, bool]:
-            sample = channel.sample
-            has_unit = bool(channel.holds_dates or channel.unit or unix_unit(sample))
-            count = len(np.unique(sample))
-            return count > 1, has_unit, count, not channel.holds_dates
+        def merit(channel: Channel) -> tuple[int, ...]:
+            count = len(np.unique(channel.sample))
+            is_clock = bool(channel.holds_dates or unix_unit(channel.sample))
+            is_clock |= all(word in _OF_A_CLOCK or find_unit(word) for word in channel.words)
+            return count > 1, is_clock, channel.has_time_unit, count, not channel.holds_dates
 
         found = self.named("time") or list(filter(is_time, self._all))
         if not found:
@@ -183,17 +209,22 @@ class Channels:
 
     def instance(self) -> Channel | None:
         """The column that says which of several devices, taking turns, a row is about."""
-        for channel in self._all:
+        wanted = self._options.instance
+
+        def is_id(channel: Channel) -> bool:
             cells = channel.column.sample
             if self._layout.header:
                 may_be_id = bool(channel.words) and channel.words <= _INSTANCES
             else:
                 may_be_id = cells[:2] == ["0", "1"]
-            wanted = self._options.instance
             is_wanted = wanted is not None and bool(cells) and set(cells) <= {"0", str(wanted)}
-            if may_be_id and (is_wanted or _come_in_turn(cells)):
-                return channel
-        return None
+            return may_be_id and (is_wanted or _come_in_turn(cells))
+
+        def merit(channel: Channel) -> tuple[int, ...]:
+            cells = channel.column.sample
+            return len(set(cells)), str(wanted) in cells, -len(cells[0])
+
+        return max(filter(is_id, self._all), key=merit, default=None)
 
 
 def _come_in_turn(cells: list[str]) -> bool:

@@ -6,17 +6,27 @@ from xiyolo_host.analysis.trace import Floats, Trace
 
 # A 32-bit register, and the ranges in microjoules of Intel's and AMD's RAPL counters.
 _USUAL_RANGES = (2**32, 262_143_328_850, 65_712_999_613, 65_532_610_987)
+_MOST_STEPS = 5
 
 
 def is_per_row(values: Floats) -> bool:
     """Whether a column goes up and down, so that it holds each row's energy and no total."""
     steps = np.diff(values[np.isfinite(values)])
-    falls = np.count_nonzero(steps < 0)
-    return bool(falls > 2 and falls > np.count_nonzero(steps) / 4)
+    rarer = min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+    return bool(rarer > 2 and rarer > np.count_nonzero(steps) / 4)
+
+
+def blank_failed_reads(values: Floats) -> None:
+    """A 0 or -1 is no reset if the counter then stands higher than it could have climbed."""
+    good, doubtful = np.flatnonzero(values > 0), np.flatnonzero(values <= 0)
+    largest_step = np.abs(np.diff(values[good])[np.diff(good) == 1]).max(initial=0)
+    if largest_step:
+        following = np.append(values[good], 0)[np.searchsorted(good, doubtful)]
+        values[doubtful[following > _MOST_STEPS * largest_step]] = np.nan
 
 
 def count_ticks(values: Floats) -> int:
-    return int(np.count_nonzero(np.diff(values[np.isfinite(values)]) > 0))
+    return int(np.count_nonzero(np.diff(values[np.isfinite(values)])))
 
 
 def unwrap(values: Floats, counter_range: float | None) -> tuple[Floats, int]:

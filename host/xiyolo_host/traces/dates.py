@@ -24,12 +24,13 @@ _DAYS = [
     rf"{_MONTH} +(?P<d>00?)(?:,? (?P<y>0000))?",
 ]
 _TIME = (
-    r"(?P<h>0{1,4}?)[-:_.]?(?P<min>00)(?:[-:_.]?(?P<s>00)(?:[.,:_ ](?P<fraction>0+))?)?"
+    r"(?P<h>0{1,4}?)[-:_.]?(?P<min>00|(?<=:)0(?=:))"
+    r"(?:[-:_.]?(?P<s>00|(?<=:)0)(?:[.,:_ ](?P<fraction>0+))?)?"
     r" ?(?P<half>[ap]m)? ?(?:[a-z]{1,4} ?)?(?:(?P<sign>[+-])(?P<zone_h>00):?(?P<zone_min>00)?)?"
 )
 _SHAPES = [
     re.compile(r"(?P<min>00?):(?P<s>00)[.,](?P<fraction>0+)"),  # all that a spreadsheet keeps
-    re.compile(rf"(?=0+:00:00){_TIME}"),
+    re.compile(rf"(?:(?P<days>0+) days?,? )?(?=0+:00?:0){_TIME}"),
     *(
         re.compile(rf"(?:[a-z]{{3,9}},? )?{day}(?:[t ,_-]+(?!0000$){_TIME})?(?: (?P<late_y>0000))?")
         for day in _DAYS
@@ -74,7 +75,7 @@ def _read_fields(match: re.Match[str], digits: NDArray[np.uint8]) -> tuple[Float
         return value
 
     hour = field("h") % 12 + 12 * (found["half"] == "pm") if "half" in found else field("h")
-    seconds = 3600 * hour + 60 * field("min") + field("s")
+    seconds = DAY_S * field("days") + 3600 * hour + 60 * field("min") + field("s")
     seconds = seconds + field("fraction") / 10 ** len(found.get("fraction", ""))
     if "sign" in found:
         seconds -= int(found["sign"] + "1") * (3600 * field("zone_h") + 60 * field("zone_min"))

@@ -17,6 +17,8 @@ from xiyolo_host.traces.options import LogOptions
 _SUPPLY_V = (0.5, 450)  # narrower than a factor of 1000, so one unit at most fits
 _USUAL_PEAK_W = (0.02, 3000)
 _ENOUGH_TICKS = 50
+_NOT_MEASURED = (-1, -99, -999, -9999)
+_RATIO, _PERCENT = Unit("parts of 1", "share", 1.0), Unit("%", "share", 0.01)
 
 
 @dataclass
@@ -43,6 +45,8 @@ class PowerColumns:
                     "Give the supply's volts with --voltage."
                 )
             self.units[self._voltage.column] = self._unit(self._voltage, "voltage")
+        if self.quantity == "current" and (factor := channels.power_factor()):
+            self.units[factor.column] = _PERCENT if _level(factor) > 1 else _RATIO
         elif self.quantity == "power" and not options.power_unit and not options.power_column:
             self._check_against_volts_and_amps(found[0])
 
@@ -52,6 +56,10 @@ class PowerColumns:
         (column, unit), *others = self.units.items()
         if self.quantity == "energy":
             return self._of_counter(values[column], unit, parts[0])
+        for each in self.units:
+            is_negative = values[each] < 0
+            if np.isin(values[each][is_negative], _NOT_MEASURED).all():
+                values[each][is_negative] = np.nan
         if self.quantity == "current":
             return self._of_current(values, parts)
         power_w = values[column]
@@ -92,9 +100,13 @@ class PowerColumns:
             for unit in filter(None, map(find_unit, ("V", "mV", "uV"))):
                 if _SUPPLY_V[0] < _level(channel) * unit.size < _SUPPLY_V[1]:
                     return unit
+        lacking = {quantity: channel}
+        if not self._options.time_unit and not self._options.interval_s:
+            lacking |= {"time": c for c in self._channels.time() if not c.has_time_unit}
         raise XiyoloError(
-            f"{self._path} does not give the unit of {channel.name}. "
-            f"Give it with --{quantity}-unit ({symbols_of(quantity)})."
+            f"{self._path} does not give the unit of "
+            f"{' or '.join(each.name for each in lacking.values())}. Give "
+            f"{' and '.join(f'--{name}-unit ({symbols_of(name)})' for name in lacking)}."
         )
 
     def _check_against_volts_and_amps(self, power: Channel) -> None:
@@ -113,8 +125,6 @@ class PowerColumns:
     def _of_current(self, values: Mapping[Column, Floats], parts: list[str]) -> Readings:
         column, unit = next(iter(self.units.items()))
         current = values[column]
-        if np.all(current[current < 0] == -1):  # how autopilots write "not measured"
-            current[current < 0] = np.nan
         current *= unit.size
         if self._voltage is None:
             volts = np.array([self._options.voltage_v])
@@ -125,6 +135,9 @@ class PowerColumns:
                 volts = np.interp(np.arange(len(volts)), np.flatnonzero(known), volts[known])
         details = supply_details(volts, current)
         current *= volts
+        for factor, share in self.units.items():
+            if share.quantity == "share":
+                current *= values[factor] * share.size
         return Readings(current, f"power {' x '.join(parts)}", details)
 
     def _of_counter(self, values: Floats, unit: Unit, column: str) -> Readings:
@@ -132,6 +145,7 @@ class PowerColumns:
             known = np.isfinite(values)
             values[known] = np.cumsum(values[known]) * unit.size
             return Readings(values, f"energy since the row before {column}")
+        counter.blank_failed_reads(values)
         values, wraps = counter.unwrap(values, self._options.counter_range)
         readings = Readings(
             values * unit.size, f"energy counter {column}", {"counter_wraps": wraps}

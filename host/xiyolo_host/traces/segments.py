@@ -68,7 +68,11 @@ def _usable_samples(path: Path, log: Log, warnings: list[str]) -> tuple[Floats, 
     steps = time_s[1::stride] - time_s[:-1:stride]
     if np.sum(steps < 0) > 3 * np.sum(steps > 0):  # newest first
         time_s, readings = time_s[::-1].copy(), readings[::-1].copy()
-    if not log.is_counter and not extremes[2] >= 0 and np.sum(readings) < 0:
+    if log.is_counter:
+        if np.sum(np.sign(np.diff(readings))) < 0:
+            readings = -readings
+            warnings.append("The energy falls, so it was read as what is left in a battery.")
+    elif not extremes[2] >= 0 and np.sum(readings) < 0:
         readings = -readings
         warnings.append("The power is negative, as a battery's is in use, so its sign was changed.")
     return time_s, readings

@@ -15,7 +15,7 @@ from xiyolo_host.traces.log import Log
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.times import Times, times_at_interval, times_of_dates, times_of_numbers
 
-_START = rb"RAM \d+/\d+MB"
+_START = re.compile(rb"RAM \d+/\d+MB ")
 _RAIL = re.compile(rb" ([A-Z][A-Z0-9_]*) \d+(?:mW\b|/\d+(?![\w/]))")
 # The rails that make up a module's input. Any other rail is a part of one of these.
 _TOTALS = [
@@ -28,7 +28,7 @@ _TOTALS = [
 
 
 def is_tegrastats(head: bytes) -> bool:
-    return re.search(_START + rb" \(lfb ", head) is not None
+    return _START.search(head) is not None
 
 
 def read_tegrastats(path: Path, options: LogOptions) -> Log:
@@ -36,7 +36,7 @@ def read_tegrastats(path: Path, options: LogOptions) -> Log:
     power_mw: list[Floats] = []
     rails: list[str] = []
     for text, _ in read_whole_lines(path):
-        lines = [line for line in text.splitlines() if b"RAM" in line and b"(lfb" in line]
+        lines = [line for line in text.splitlines() if _START.search(line)]
         if not lines:
             continue
         rails = rails or _choose_rails(path, lines[(len(lines) - 1) // 2], options.columns("power"))
