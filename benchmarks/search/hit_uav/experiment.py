@@ -1,7 +1,7 @@
 """The steps of the experiment. Each resumes, and runs the steps that it needs first."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +12,19 @@ from xiyolo_host.optimizing.scoring import SubnetScorer
 from xiyolo_search.datasets import Dataset
 from xiyolo_search.networks.architecture import Architecture
 from xiyolo_search.networks.baselines import Baseline
-from xiyolo_search.networks.genome import Genome, StageGenes, write_genome
+from xiyolo_search.networks.checkpoint import read_checkpoint
+from xiyolo_search.networks.genome import STAGES, Genome, StageGenes, write_genome
 from xiyolo_search.networks.size import Size
-from xiyolo_search.search.ascent import Effort
+from xiyolo_search.search.ascent import Effort, ascend
 from xiyolo_search.search.budget import Limits
 from xiyolo_search.search.genome_costs import GenomeCosts
 from xiyolo_search.search.genome_search import Outcome, search_genomes
 from xiyolo_search.search.journal import Journal, fingerprint
+from xiyolo_search.search.problem import Candidate
 from xiyolo_search.search.scaling import SCALE_STEPS, family, scaled
 from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.search.space_features import table_of
+from xiyolo_search.training.record import Record
 from xiyolo_search.training.settings import Settings
 from xiyolo_search.training.supernet import train_supernet
 from xiyolo_search.training.train import train
@@ -31,8 +34,8 @@ SMALLER_SIZE = Size(256, 320)  # where YOLOv8n's energy is nearest the budget, a
 CLASSES = 4
 EPOCHS, SUPERNET_EPOCHS, RANKING_EPOCHS = 10, 15, 2
 PAPER_SUPERNET_EPOCHS, PAPER_EVALUATIONS = 5, 40
-TRAINING_STEPS = ("winner", "baselines", "paper", "scales")
-EVALUATIONS, RANKED_SUBNETS = 120, 8
+TRAINING_STEPS = ("favourite", "winner", "baselines", "paper", "scales")
+EVALUATIONS, SHORTLIST_EVALUATIONS = 120, 12
 
 # No larger than half of YOLO12n's energy can pay for. The objects are small, so the coarse
 # levels are thin and the input may grow; a block at stride 4 would take a third of the budget.
@@ -44,6 +47,19 @@ BASE = Genome(
     size=Size(384, 480),
     classes=CLASSES,
 )
+
+
+# A briefly trained supernet has hardly trained its last channels, so it under-rates width. These
+# genes are held at their largest, by the ends of their names, and short runs judge the results.
+HELD_GENES = {
+    "head": ["head_width", ".r"],
+    "deep head": ["head_width", "head_repeats", ".r"],
+    "head, FPN": ["head_width", "fpn2.width", ".r"],
+    "backbone": ["backbone1.width", "backbone2.width", "backbone3.width", ".r"],
+    "stride 8": ["backbone1.width", "backbone2.width", "fpn2.width", "head_width", ".r"],
+    "stride 16": ["backbone3.width", "fpn1.width", "head_width", ".r"],
+    "input": ["size", ".r"],
+}
 
 
 @dataclass(frozen=True)
@@ -87,10 +103,8 @@ class Experiment:
         return self.search(Space(BASE), SUPERNET_EPOCHS, self.yolo12n_mj / 2, effort)
 
     @cached_property
-    def winner(self) -> Genome:
-        genome = self.full_search().winner.genome
-        write_genome(self.out / "winner.toml", genome)
-        return genome
+    def favourite(self) -> Genome:
+        return self.full_search().winner.genome
 
     @cached_property
     def paper_winner(self) -> Genome:
@@ -112,14 +126,63 @@ class Experiment:
                 "YOLOv8n": Baseline("yolov8n", SIZE, CLASSES),
                 "YOLOv8n, smaller": Baseline("yolov8n", SMALLER_SIZE, CLASSES),
             }
+        if step == "favourite":
+            return {"The supernet's favourite": self.favourite}
         if step == "paper":
             return {"Paper's space": self.paper_winner}
         scales = {"winner": "n", "scales": "sm"}[step]
         return {f"XiYOLO-{name}": scaled(self.winner, SCALE_STEPS[name]) for name in scales}
 
-    def ranking(self) -> list[tuple[Genome, float, Path]]:
-        """Random subnets, each with its inherited mAP50 and a short run of its own."""
-        space, rng = Space(BASE), np.random.default_rng(1)
+    @cached_property
+    def shortlist(self) -> dict[str, Genome]:
+        """The supernet's favourite, and its favourite with each set of genes held at the top."""
+        space = Space(BASE)
         scorer = self.scorer(space, SUPERNET_EPOCHS)
-        genomes = [space.sample(rng) for _ in range(RANKED_SUBNETS)]
-        return [(g, scorer(g)["map50"], self.trained(g, RANKING_EPOCHS)) for g in genomes]
+        problem = GenomeCosts(space, self.estimator, Limits(self.yolo12n_mj / 2)).problem
+
+        def evaluate(candidate: Candidate) -> float:
+            return scorer(space.genome(candidate))["map50"]
+
+        def favourite(held: list[str]) -> Candidate:
+            floor = [
+                (len(values) - 1) * name.endswith(tuple(held))
+                for name, values in space.choices.items()
+            ]
+            floored = replace(problem, canonical=lambda p: space.canonical(np.maximum(p, floor)))
+            effort = Effort(len(scored) + SHORTLIST_EVALUATIONS)
+            scores = ascend(floored, evaluate, effort, (0.0,), scored)
+            return max(list(scores)[len(scored) :], key=scores.get)
+
+        scored = {_candidate(space, s.genome): s.accuracy for s in self.full_search().scored}
+        found = {
+            name: scorer.journal.remember(f"held-{fingerprint(held)}", partial(favourite, held))
+            for name, held in HELD_GENES.items()
+        }
+        return {"nothing": self.favourite} | {n: space.genome(c) for n, c in found.items()}
+
+    def ranking(self) -> dict[str, tuple[Genome, float, float]]:
+        """Each shortlisted subnet, with its val mAP50 inherited and after a short run alone."""
+        scorer = self.scorer(Space(BASE), SUPERNET_EPOCHS)
+        return {
+            name: (g, scorer(g)["map50"], record_of(self.trained(g, RANKING_EPOCHS)).kept.map50)
+            for name, g in self.shortlist.items()
+        }
+
+    @cached_property
+    def winner(self) -> Genome:
+        genome, *_ = max(self.ranking().values(), key=lambda entry: entry[-1])
+        write_genome(self.out / "winner.toml", genome)
+        return genome
+
+
+def record_of(run: Path) -> Record:
+    return Record.from_json(read_checkpoint(run).details["record"])
+
+
+def _candidate(space: Space, genome: Genome) -> Candidate:
+    values = vars(genome) | {
+        f"{name}.{gene}": value
+        for name, stage in zip(STAGES, genome.stages, strict=True)
+        for gene, value in stage._asdict().items()
+    }
+    return tuple(choices.index(values[name]) for name, choices in space.choices.items())

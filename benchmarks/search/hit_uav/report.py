@@ -6,16 +6,15 @@ from statistics import fmean
 import pandas as pd
 from scipy.stats import kendalltau, spearmanr
 
-from benchmarks.search.hit_uav.experiment import TRAINING_STEPS, Experiment
+from benchmarks.search.hit_uav.experiment import TRAINING_STEPS, Experiment, record_of
 from benchmarks.search.hit_uav.latency import cpu_latencies_ms
 from xiyolo_search.evaluation import evaluate
 from xiyolo_search.evaluation.tflite_detector import TfliteDetector
 from xiyolo_search.export.tflite import export_tflite
-from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
+from xiyolo_search.networks.checkpoint import MODEL_FILE
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.search.journal import Journal
 from xiyolo_search.search.space_features import table_of
-from xiyolo_search.training.record import Record
 
 _COMMON_CLASSES = 3
 
@@ -27,7 +26,7 @@ def contenders(experiment: Experiment) -> None:
         for step in TRAINING_STEPS
         for name, architecture in experiment.contenders(step).items()
     }
-    runs = {n: r for n, r in runs.items() if (r / MODEL_FILE).exists() and _record(r).finished}
+    runs = {n: r for n, r in runs.items() if (r / MODEL_FILE).exists() and record_of(r).finished}
     networks = [load_network(run) for run in runs.values()]
     rows = {}
     for name, network, ms in zip(runs, networks, cpu_latencies_ms(networks, 50), strict=True):
@@ -41,7 +40,7 @@ def contenders(experiment: Experiment) -> None:
             "high": predicted.net_mj_high,
             "of YOLO12n": predicted.net_mj / experiment.yolo12n_mj,
             "CPU ms": ms,
-            "val mAP50": _record(runs[name]).kept.map50,
+            "val mAP50": record_of(runs[name]).kept.map50,
             "test mAP50, common": fmean(list(ap50.values())[:_COMMON_CLASSES]),
             "test mAP50": fmean(ap50.values()),
             **ap50,
@@ -52,14 +51,17 @@ def contenders(experiment: Experiment) -> None:
 def ranking(experiment: Experiment) -> None:
     table = pd.DataFrame(
         {
+            "held at the top": name,
+            "input": str(genome.size),
+            "GMACs": table_of(genome).macs / 1e9,
             "predicted mJ": experiment.predict(genome).net_mj,
             "inherited": inherited,
-            "stand-alone": _record(run).kept.map50,
+            "stand-alone": alone,
         }
-        for genome, inherited, run in experiment.ranking()
+        for name, (genome, inherited, alone) in experiment.ranking().items()
     )
     print(table.round(3).to_string())
-    for column in ("inherited", "predicted mJ"):
+    for column in ("inherited", "GMACs"):
         pair = table[column], table["stand-alone"]
         print(
             f"{column} against stand-alone val mAP50: Spearman {spearmanr(*pair).statistic:.2f}, "
@@ -74,10 +76,6 @@ def global_search(experiment: Experiment) -> None:
             f"{name}: inherited val mAP50 {outcome.winner.accuracy:.4f} at a predicted "
             f"{outcome.winner.net_mj:.2f} mJ, of {len(outcome.scored)} subnets scored"
         )
-
-
-def _record(run: Path) -> Record:
-    return Record.from_json(read_checkpoint(run).details["record"])
 
 
 def _test_ap50(experiment: Experiment, run: Path) -> dict[str, float]:

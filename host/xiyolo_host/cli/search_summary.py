@@ -44,11 +44,11 @@ def print_search(found: Search) -> None:
 def describe_plan(plan: Plan) -> str:
     training = "Training is not timed with --only drone."
     if plan.training_hours is not None:
-        training = f"Training and scoring: about {plan.training_hours:.2g} hours on this machine."
+        training = f"Training and scoring: about {plan.training_hours:.2f} hours on this machine."
     return (
         f"The data, the delegate and the budget of {plan.budget_mj:.4g} mJ are in order.\n"
         f"Networks will be {plan.precision}, with inputs up to {plan.space.base.size}.\n"
-        f"Measuring: about {plan.drone_minutes:.0f} minutes on the device.\n{training}"
+        f"Measuring: about {plan.drone_minutes:.1f} minutes on the device.\n{training}"
     )
 
 

@@ -10,7 +10,7 @@ from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.samples import Sample
 from xiyolo_host.devices.device import Device
 from xiyolo_host.devices.transport import Prompts
-from xiyolo_host.estimation.measured import sample_of
+from xiyolo_host.estimation.measured import is_split, sample_of
 from xiyolo_host.measuring.progress import OnProgress
 from xiyolo_host.measuring.settings import Settings
 from xiyolo_host.measuring.sweep import measure
@@ -52,10 +52,7 @@ class Measured(NamedTuple):
     delegate: str
     precision: str
     duration_s: float
-
-    @property
-    def split(self) -> bool:
-        return "+" in self.delegate
+    split: bool
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,8 @@ class Measurements:
                 raise XiyoloError(f"{model}: {error} Raise --max-seconds.") from error
             if result.net_mj is not None and result.net_mj <= 0:
                 raise XiyoloError(f"{model} was lost in the sensor's noise. Raise --max-seconds.")
-            key = result.conditions.device_key
-            return [sample, key, result.delegate, result.precision, result.duration_s]
+            key, split = result.conditions.device_key, is_split(result.conditions)
+            return [sample, key, result.delegate, result.precision, result.duration_s, split]
 
         name = f"measured-{fingerprint(self.bench.identity, content)}"
         sample, *rest = self.journal.remember(name, work)
