@@ -46,6 +46,18 @@ def test_nonsense_outputs_get_no_figure(tmp_path):
             check_outputs(model, [wrong])
 
 
+@pytest.mark.parametrize("precision", ["fp16", "int8"])
+def test_good_boxes_do_not_hide_dead_scores(tmp_path, precision):
+    model = prepare_model("yolov8n@96", precision)
+    (tmp_path / "model.tflite").write_bytes(model.content)
+    (good,) = load(tmp_path / "model.tflite", tflite28_python()).outputs
+    assert check_outputs(model, [good]) == "passed"
+    boxes, scores = good[: len(good) * 4 // 84], good[len(good) * 4 // 84 :]
+    for wrong in ([0.0] * len(scores), random.Random(0).sample(scores, len(scores))):
+        with pytest.raises(XiyoloError, match="nonsense"):
+            check_outputs(model, [boxes + wrong])
+
+
 def test_a_file_that_the_runtime_rejects_names_the_runtime(tmp_path):
     (tmp_path / "bad.tflite").write_bytes(b"\0\0\0\0TFL3" + bytes(range(200)))
     with pytest.raises(ModelError, match="ai-edge-litert"):

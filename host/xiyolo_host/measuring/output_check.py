@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -18,6 +19,7 @@ Outputs = list[list[float | None]]
 MOST_ERROR = 0.5
 _HOST_TIMEOUT_S = 120.0
 _FLOAT_FLOOR, _INTEGER_FLOOR = 1e-3, 4.0
+_PIECES, _FEWEST_VALUES_FOR_PIECES = 15, 500
 
 
 def check_outputs(model: ModelFile, device_outputs: Outputs | None) -> str:
@@ -53,7 +55,17 @@ def _error(device: Floats, host: Floats) -> float:
         return 0.0
     floor = _INTEGER_FLOOR if (host == host.round()).all() else _FLOAT_FLOOR
     spread = max(host.std(), 0.05 * np.abs(host).mean(), floor)
-    return float(np.sqrt(np.mean((device - host) ** 2)) / spread)
+    error = _rms(device - host) / spread
+    if host.size < _FEWEST_VALUES_FOR_PIECES:
+        return error
+    # A detector's boxes owe most of their spread to constants, which would hide dead scores.
+    pieces = np.array_split(np.stack([device - host, host]), _PIECES, axis=1)
+    floor = max(floor, 0.1 * spread)
+    return max(error, float(median(_rms(off) / max(true.std(), floor) for off, true in pieces)))
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))
 
 
 def _host_outputs(model: ModelFile) -> Outputs | None:
