@@ -52,7 +52,7 @@ def _record(arguments: argparse.Namespace) -> None:
     given = {k: v for k, v in vars(arguments).items() if k in Setup._fields and v is not None}
     seconds, seed = arguments.seconds, random.getrandbits(31)
     plan = Plan(seconds, block_s_within(seconds), seed, arguments.fps, arguments.duration)
-    record(arguments.model, arguments.out, Setup(**given), plan)
+    record(arguments.model, arguments.out, Setup(paced=bool(plan.fps), **given), plan)
     print(f"Wrote {arguments.out}. Copy it to the host and give it to `xiyolo-host replay`.")
 
 

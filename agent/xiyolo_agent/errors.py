@@ -13,10 +13,8 @@ class ModelError(AgentError):
     kind = "model"
 
 
-class RefusedError(ModelError):
-    """The delegate took none of the model."""
-
-    kind = "refused"
+class ArmedError(AgentError):
+    """The vehicle may be about to fly."""
 
 
 class StoppedError(AgentError):

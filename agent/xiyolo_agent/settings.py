@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     cpu_mode: str = "flight"
     cells: Optional[int] = None
     drone: bool = False
+    paced: bool = False
 
 
 class Plan(NamedTuple):

@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 from typing import Dict, List, Optional, Sequence, Tuple
 
-from xiyolo_agent.errors import AgentError, ModelError, RefusedError
+from xiyolo_agent.errors import AgentError, ModelError
 from xiyolo_agent.runners import RUNNERS
 from xiyolo_agent.runners.base import Runner, UnavailableError, Wait, tiny_model
 from xiyolo_agent.sensors import open_sensor
@@ -87,7 +87,9 @@ def _precision_taken(runner: Runner) -> str:
     try:
         runner.load(str(tiny_model("fp16")))
         return "fp16"
-    except RefusedError:
+    except ModelError:
+        if runner.setup.delegate != "npu":
+            raise
         runner.unload()
         runner.load(str(tiny_model("int8")))
         return "int8"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xiyolo_agent.errors import AgentError, ModelError, RefusedError
+from xiyolo_agent.errors import AgentError, ModelError
 from xiyolo_agent.runners import benchmark_model
 from xiyolo_agent.runners.benchmark_output import loop_period_ms
 
@@ -55,22 +55,21 @@ def test_it_works_in_blocks_only(board, build, open_runner):
 
 @pytest.mark.usefixtures("build")
 @pytest.mark.parametrize(
-    ("behaviours", "failure", "message"),
+    ("behaviours", "message"),
     [
-        ({"gpu": "absent"}, ModelError, "on the CPU: GPU acceleration is unsupported"),
-        ({"ignored_flag": "use_gpu"}, ModelError, "on the CPU: Unconsumed cmdline flags: --use_g"),
-        ({"gpu": "takes-nothing"}, RefusedError, r"took none .*\(GATHER, SOFTMAX\)"),
-        ({"gpu": "fails"}, RefusedError, "could not compile the graph. Failed to apply GPU"),
-        ({"inference": "fails"}, ModelError, r"Node number 3 .* failed to invoke"),
-        ({"inference": "crashes"}, ModelError, "killed by SIGABRT"),
-        ({"inference": "too-new"}, ModelError, r"(2\.17\.2|build \w+) .*'RESIZE_NEAREST_NEIGHBOR'"),
+        ({"gpu": "absent"}, "on the CPU: GPU acceleration is unsupported"),
+        ({"ignored_flag": "use_gpu"}, "on the CPU: Unconsumed cmdline flags: --use_g"),
+        ({"gpu": "takes-nothing"}, r"took none .*\(GATHER, SOFTMAX\)"),
+        ({"gpu": "fails"}, "could not compile the graph. Failed to apply GPU"),
+        ({"inference": "fails"}, r"Node number 3 .* failed to invoke"),
+        ({"inference": "crashes"}, "killed by SIGABRT"),
+        ({"inference": "too-new"}, r"(2\.17\.2|build \w+) .*'RESIZE_NEAREST_NEIGHBOR'"),
     ],
 )
-def test_every_trap_ends_in_an_error(board, load, behaviours, failure, message):
+def test_every_trap_ends_in_an_error(board, load, behaviours, message):
     board.behave(**behaviours)
-    with pytest.raises(ModelError, match=message) as caught:
+    with pytest.raises(ModelError, match=message):
         load("gpu")
-    assert type(caught.value) is failure
 
 
 @pytest.mark.usefixtures("build")
@@ -126,14 +125,6 @@ def test_a_build_that_does_not_start_gives_the_loaders_reason(board, load):
 def test_an_external_delegate_gets_its_options(board, load):
     load("npu", external_delegate="/qnn.so", external_delegate_options={"a": "1", "b": "2"})
     assert "_path=/qnn.so --external_delegate_options=a:1;b:2" in board.read("stand-in/started")
-
-
-@pytest.mark.usefixtures("board")
-def test_it_refuses_a_pace(open_runner):
-    runner = open_runner("benchmark_model")
-    runner.load(MODEL)
-    with pytest.raises(AgentError, match="cannot keep a pace"):
-        runner.run(1.0, [0.0, 0.5])
 
 
 @pytest.mark.parametrize(

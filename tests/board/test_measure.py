@@ -40,9 +40,10 @@ def test_the_npu_of_a_stock_drone_measures_int8_and_says_so(board, measure):
     assert result["net_mj"] == pytest.approx(INFERENCE_MJ, rel=0.3)
 
 
-def test_an_npu_that_takes_only_the_reshapes_of_fp16_gets_int8_too(board, measure):
+@pytest.mark.parametrize("behaviour", ["takes-reshapes", "crashes-on-floats", "nonsense-on-floats"])
+def test_any_other_failure_of_fp16_on_the_npu_gets_int8_too(board, measure, behaviour):
     board.install_tflite()
-    board.behave(npu="takes-reshapes")
+    board.behave(npu=behaviour)
     (result,) = measure("--delegate", "npu", "--size", 64, *BRIEF)
     assert result["precision"] == "int8"
 
@@ -54,10 +55,10 @@ def test_a_named_precision_or_a_users_file_is_never_swapped(board, measure):
         assert "took none of the model's ops" in result["error"] and result["net_mj"] is None
 
 
-def test_nonsense_gets_no_figure(board, measure):
+def test_nonsense_from_the_npu_is_not_hidden_by_decoding_on_the_cpu(board, measure):
     board.install_tflite()
     board.behave(npu="nonsense")
-    (result,) = measure(tiny_model("int8"), "--delegate", "npu", exit_code=1)
+    (result,) = measure("--delegate", "npu", "--size", 64, exit_code=1)
     assert "computes nonsense" in result["error"] and result["net_mj"] is None
 
 
@@ -86,6 +87,12 @@ def test_a_pace_is_kept_and_recorded(board, measure):
     with open(result["run_file"]) as file:
         (block,) = [record for record in map(json.loads, file) if record["type"] == "block"]
     assert block["inferences"] == pytest.approx(5 * (block["end_s"] - block["start_s"]), abs=2)
+
+
+def test_benchmark_model_refuses_a_pace_before_loading(board, measure):
+    (result,) = measure(FP16, "--delegate", "gpu", "--fps", 5, exit_code=1)
+    assert "cannot keep a pace" in result["error"] and result["run_file"] is None
+    assert not (board.root / "stand-in/started").exists()
 
 
 def test_a_sustained_run_shows_throttling(board, measure):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.board import models
 from tests.board.toolchain import libtflite
-from xiyolo_agent.errors import AgentError, ModelError, RefusedError
+from xiyolo_agent.errors import AgentError, ModelError
 from xiyolo_agent.runners.base import tiny_model
 from xiyolo_agent.runners.python_model import InterpreterModel
 from xiyolo_search.export.tflite import export_tflite
@@ -87,26 +87,23 @@ def test_a_split_graph_gives_its_share_and_ops(board, open_runner, saved):
 
 
 @pytest.mark.parametrize(
-    ("behaviour", "model", "failure", "message"),
+    ("behaviour", "model", "message"),
     [
-        ("", FP16, RefusedError, r"took none of the model's ops \(CONV_2D\)"),
-        ("fails", INT8, RefusedError, "The driver could not compile the graph"),
-        ("crashes", INT8, ModelError, "killed by SIGABRT"),
+        ("", FP16, r"took none of the model's ops \(CONV_2D\)"),
+        ("fails", INT8, "The driver could not compile the graph"),
+        ("crashes", INT8, "killed by SIGABRT"),
     ],
 )
-def test_no_failure_of_the_npu_runs_on_the_cpu(
-    board, open_runner, behaviour, model, failure, message
-):
+def test_no_failure_of_the_npu_runs_on_the_cpu(board, open_runner, behaviour, model, message):
     board.behave(npu=behaviour)
-    with pytest.raises(failure, match=message):
+    with pytest.raises(ModelError, match=message):
         open_runner("native", "npu").load(model)
 
 
 @pytest.mark.parametrize("board", ["1.5"], indirect=True)
 def test_an_op_too_new_is_named_with_the_runtime(open_runner, saved):
-    with pytest.raises(ModelError, match=r"Lite 2\.8\.0 .* 'CONV_2D' version '99'") as caught:
+    with pytest.raises(ModelError, match=r"Lite 2\.8\.0 .* 'CONV_2D' version '99'"):
         open_runner("native", "npu").load(saved(models.from_the_future()))
-    assert not isinstance(caught.value, RefusedError)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model", models.one_conv("fp16")[:500]])

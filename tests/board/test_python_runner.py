@@ -8,7 +8,7 @@ import pytest
 from tests.board import models
 from tests.board.toolchain import compile_program, lavapipe_environment
 from tests.toolchains import tflite28_python
-from xiyolo_agent.errors import AgentError, ModelError, RefusedError
+from xiyolo_agent.errors import AgentError, ModelError
 from xiyolo_agent.runners.base import tiny_model
 from xiyolo_agent.runners.python_model import InterpreterModel
 
@@ -47,9 +47,9 @@ def test_an_external_delegate_has_to_prove_its_share(through_plugin, saved):
     assert (whole.split, whole.delegated_share) == (False, 1.0)
     np.testing.assert_allclose(whole.outputs, _reference(model), atol=1e-4)
     assert through_plugin(model, "no-softmax")[1:4] == (True, 0.5, ["SOFTMAX"])
-    with pytest.raises(RefusedError, match=r"took none .*\(CONV_2D, SOFTMAX\)"):
+    with pytest.raises(ModelError, match=r"took none .*\(CONV_2D, SOFTMAX\)"):
         through_plugin(model, "takes-nothing")
-    with pytest.raises(RefusedError, match="could not be applied"):
+    with pytest.raises(ModelError, match="could not be applied"):
         through_plugin(model, "fails")
     with pytest.raises(ModelError, match=r"/missing\.so: cannot open"):
         through_plugin(model, "", "/missing.so")
@@ -83,7 +83,7 @@ def test_the_gpu_accelerator_runs_on_a_device_marked_as_software(open_runner, sa
     runner.unload()
     assert runner.load(saved(models.conv_then_softmax()))[1:4] == (True, 0.5, ["SOFTMAX"])
     runner.unload()
-    with pytest.raises(RefusedError, match=r"took none .*\(SOFTMAX\)"):
+    with pytest.raises(ModelError, match=r"took none .*\(SOFTMAX\)"):
         runner.load(saved(models.only_softmax()))
 
 

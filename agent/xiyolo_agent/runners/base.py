@@ -54,7 +54,7 @@ class Runner(ABC):
 
     @abstractmethod
     def load(self, model_path: str) -> Loaded:
-        """Start the model and warm it. Raises RefusedError if the delegate takes none of it."""
+        """Start the model and warm it. Raises ModelError if the delegate takes none of it."""
 
     @abstractmethod
     def run(self, seconds: float, offsets_s: Optional[List[float]]) -> Block:

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 from typing import Dict, List, Optional
 
-from xiyolo_agent.errors import AgentError
 from xiyolo_agent.packages import package_version
 from xiyolo_agent.runners import benchmark_output
 from xiyolo_agent.runners.base import LOAD_TIMEOUT_S, Block, Loaded, UnavailableError, Wait
@@ -44,6 +43,8 @@ class BenchmarkModelRunner(ChildRunner):
 
     def __init__(self, setup: Setup, wait: Wait) -> None:
         super().__init__(setup, wait)
+        if setup.paced:
+            raise UnavailableError("it cannot keep a pace; leave --fps out")
         reasons = []
         for program in filter(None, map(shutil.which, PROGRAMS)):
             try:
@@ -119,12 +120,7 @@ class BenchmarkModelRunner(ChildRunner):
                 return output
 
     def run(self, seconds: float, offsets_s: Optional[List[float]]) -> Block:
-        assert self._child
-        if offsets_s:
-            raise AgentError(
-                "benchmark_model cannot keep a pace, as it catches up after each pause. Leave "
-                "--fps out, or use --runner native; `xiyolo-host doctor` says whether that works."
-            )
+        assert self._child and not offsets_s
         start_s = time.monotonic()
         self._child.signal(signal.SIGCONT)
         try:

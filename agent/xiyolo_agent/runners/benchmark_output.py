@@ -2,7 +2,7 @@
 
 import re
 
-from xiyolo_agent.errors import ModelError, RefusedError
+from xiyolo_agent.errors import ModelError
 from xiyolo_agent.runners.base import Loaded
 from xiyolo_agent.runners.delegation import gpu_split, took_nothing
 from xiyolo_agent.settings import Setup
@@ -73,5 +73,5 @@ def failure(said: str, death: str, runtime: str) -> ModelError:
     if _NOT_APPLIED.search(said):
         errors = re.findall(r"^ERROR: (.+)", said.partition("Failed to apply")[0], re.MULTILINE)
         causes = " ".join([*errors[:3], *_NOT_APPLIED.findall(said)])
-        return RefusedError(f"{runtime} cannot run the model: {causes}.")
+        return ModelError(f"{runtime} cannot run the model: {causes}.")
     return ModelError(f"{runtime} cannot run the model ({death}).")

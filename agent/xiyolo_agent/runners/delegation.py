@@ -3,7 +3,7 @@
 import re
 from typing import List, NamedTuple, Optional, Sequence
 
-from xiyolo_agent.errors import RefusedError
+from xiyolo_agent.errors import ModelError
 from xiyolo_agent.runners.base import UnavailableError
 
 NNAPI_CPU_DEVICE = "nnapi-reference"
@@ -30,9 +30,9 @@ def gpu_split(log: str) -> Optional[GpuSplit]:
     return GpuSplit(int(counts.group(1) or 0), int(counts.group(2)), sorted(set(names)))
 
 
-def took_nothing(delegate: str, refused_ops: Sequence[str]) -> RefusedError:
+def took_nothing(delegate: str, refused_ops: Sequence[str]) -> ModelError:
     names = f" ({', '.join(refused_ops)})" if refused_ops else ""
-    return RefusedError(
+    return ModelError(
         f"The {delegate} delegate took none of the model's ops{names}, "
         "so it would have run on the CPU."
     )

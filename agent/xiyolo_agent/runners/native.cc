@@ -82,9 +82,8 @@ void Reply(const std::string& members) {
   fflush(replies);
 }
 
-[[noreturn]] void Fail(const std::string& cause, bool refused = false) {
-  Reply("\"error\":" + Quoted(complaints.text + cause) + ",\"refused\":" +
-        (refused ? "true" : "false"));
+[[noreturn]] void Fail(const std::string& cause) {
+  Reply("\"error\":" + Quoted(complaints.text + cause));
   _exit(1);
 }
 
@@ -271,7 +270,7 @@ int main(int count, char** words) {
   const size_t total_ops = CpuOps(*interpreter).size();
   TfLiteDelegate* delegate = ChosenDelegate(arguments);
   if (delegate && interpreter->ModifyGraphWithDelegate(delegate) != kTfLiteOk) {
-    Fail("The delegate could not be applied.", Argument(arguments, "--delegate") != "cpu");
+    Fail("The delegate could not be applied.");
   }
   const std::vector<std::string> cpu_ops = CpuOps(*interpreter);
   if (interpreter->AllocateTensors() != kTfLiteOk) Fail("Its tensors could not be allocated.");

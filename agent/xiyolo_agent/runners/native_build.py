@@ -1,7 +1,7 @@
 """Compiles native.cc on the board, against the TensorFlow Lite that is installed there."""
 
 import hashlib
-import os
+import platform
 import shutil
 from pathlib import Path
 from typing import List, Optional
@@ -17,7 +17,7 @@ COMPILE_TIMEOUT_S = 600.0
 _LIBRARY_FOLDERS = (
     "/usr/lib64",
     "/usr/lib",
-    f"/usr/lib/{os.uname().machine}-linux-gnu",
+    f"/usr/lib/{platform.machine()}-linux-gnu",
     "/usr/local/lib",
 )
 # The folders and libraries below are those that the vendor's own server is built with.

@@ -3,7 +3,7 @@
     started with   --model PATH --delegate cpu|gpu|npu --threads N --accelerator NAME
                    [--external PATH [--option KEY=VALUE]...]
     it prints      {"total_ops": N, "cpu_ops": N, "refused_ops": ["NAME", ...], "outputs": [[...]]}
-                   or {"error": "...", "refused": true|false}
+                   or {"error": "..."}
     it reads       SECONDS [OFFSET_S]...
     it prints      {"start_s", "end_s", "inferences", "latency_ms", "latencies_ms"}
 
@@ -15,7 +15,7 @@ import json
 from abc import abstractmethod
 from typing import List, Optional
 
-from xiyolo_agent.errors import ModelError, RefusedError
+from xiyolo_agent.errors import ModelError
 from xiyolo_agent.runners.base import (
     LOAD_TIMEOUT_S,
     Block,
@@ -87,6 +87,5 @@ class ProtocolRunner(ChildRunner):
             raise self._crash()
         reply: Record = json.loads(line)
         if "error" in reply:
-            failure = RefusedError if reply.get("refused") else ModelError
-            raise failure(f"{self.runtime} cannot run the model: {reply['error']}")
+            raise ModelError(f"{self.runtime} cannot run the model: {reply['error']}")
         return reply

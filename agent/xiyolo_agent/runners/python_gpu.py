@@ -11,7 +11,7 @@ from typing import Any, Dict, Iterator, List, Optional
 import numpy as np
 
 from xiyolo_agent.runners.delegation import gpu_split
-from xiyolo_agent.runners.python_model import Refusal, count_ops, noise_input, sample_of
+from xiyolo_agent.runners.python_model import count_ops, noise_input, sample_of
 
 _ADAPTER = re.compile(r"Selected adapter: (.+?), arch=.*adapterType=(.*)")
 _DRIVER_VARIABLES = ("VK_DRIVER_FILES", "VK_ICD_FILENAMES")
@@ -25,7 +25,7 @@ class GpuModel:
         if not self._model.is_fully_accelerated():
             split = gpu_split(log)
             if not split:
-                raise Refusal("The GPU did not take the whole model, and does not say how much.")
+                raise RuntimeError("The GPU took part of the model, and does not say how much.")
             cpu_ops = max(1, total_ops - split.gpu_ops)
             self.evidence.update(
                 total_ops=total_ops, cpu_ops=cpu_ops, refused_ops=split.refused_ops
@@ -55,8 +55,10 @@ class GpuModel:
             log = file.read()
         if self._model is None:
             if "No adapters found" in log:
-                raise Refusal("It found no GPU; install the card's Vulkan driver and libvulkan.")
-            raise Refusal(" ".join(re.findall(r"^ERROR: (.+)", log, re.MULTILINE)[:3]))
+                raise RuntimeError(
+                    "It found no GPU; install the card's Vulkan driver and libvulkan."
+                )
+            raise RuntimeError(" ".join(re.findall(r"^ERROR: (.+)", log, re.MULTILINE)[:3]))
         return log
 
     def infer(self) -> None:
@@ -92,7 +94,7 @@ def _adapter(log: str) -> Optional[str]:
         return name
     # Vulkan falls back to this by itself where a card's driver is missing.
     if not any(map(os.environ.get, _DRIVER_VARIABLES)):
-        raise Refusal(
+        raise RuntimeError(
             f"The only Vulkan device is {name}, which runs on the CPU. Install the card's Vulkan "
             "driver; or, to use this device on purpose, name its driver in VK_DRIVER_FILES."
         )

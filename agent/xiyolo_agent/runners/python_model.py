@@ -39,10 +39,6 @@ def sample_of(output: Any) -> List[Optional[float]]:
     return [float(value) if np.isfinite(value) else None for value in values[::stride]]
 
 
-class Refusal(RuntimeError):
-    """The model is sound, but the delegate cannot be applied to it."""
-
-
 def _cpu_ops(interpreter: Any) -> List[str]:
     """The ops that no delegate has taken, less those that only widen FP16 weights.
 
@@ -92,7 +88,7 @@ class InterpreterModel:
                 model_path=path, num_threads=threads, experimental_delegates=[delegate]
             )
         except (ValueError, RuntimeError) as error:
-            raise Refusal(f"{error} The delegate could not be applied.") from None
+            raise RuntimeError(f"{error} The delegate could not be applied.") from None
         # Counted before allocating, which hands what is left to the default CPU delegate.
         left = _cpu_ops(self._interpreter)
         self.evidence = {"total_ops": total_ops, "cpu_ops": len(left), "refused_ops": left}

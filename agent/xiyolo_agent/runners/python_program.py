@@ -8,7 +8,7 @@ import time
 from typing import Any, Callable, Dict, List
 
 from xiyolo_agent.runners.python_gpu import GpuModel
-from xiyolo_agent.runners.python_model import InterpreterModel, Refusal, runtime_name
+from xiyolo_agent.runners.python_model import InterpreterModel, runtime_name
 
 MOST_LATENCIES = 200
 
@@ -80,7 +80,7 @@ def main() -> None:
             reply(run_block(model.infer, seconds, offsets_s))
     except (ValueError, RuntimeError, MemoryError, OSError, AttributeError) as error:
         cause = " ".join(str(error).split()) or type(error).__name__
-        reply({"error": cause, "refused": isinstance(error, Refusal)})
+        reply({"error": cause})
 
 
 if __name__ == "__main__":

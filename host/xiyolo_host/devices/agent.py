@@ -15,10 +15,6 @@ from xiyolo_host.devices.upload import AGENT_FOLDER, Upload, agent_files, agent_
 from xiyolo_host.simulation.scenario import parse_scenario
 
 
-class RefusedError(XiyoloError):
-    """The delegate took none of the model."""
-
-
 @dataclass(frozen=True)
 class Agent:
     transport: Transport
@@ -31,20 +27,19 @@ class Agent:
 def checked(record: Record) -> Record:
     """The record, unless it is the agent's report of a failure."""
     if record["type"] == "error":
-        failures = {"model": XiyoloError, "refused": RefusedError}
-        raise failures.get(record["kind"], DeviceError)(record["message"])
+        raise (XiyoloError if record["kind"] == "model" else DeviceError)(record["message"])
     return record
 
 
-def setup_of(device: Device, delegate: str) -> Setup:
-    setup = {name: getattr(device, name) for name in Setup._fields if name != "delegate"}
+def setup_of(device: Device, delegate: str, paced: bool = False) -> Setup:
+    setup = {name: value for name, value in vars(device).items() if name in Setup._fields}
     if device.simulated:
         if delegate != "cpu":
             raise UsageError(f"The simulated device offers cpu only, not {delegate}.")
         if device.sensor not in (None, "voxl"):
             raise UsageError("The simulated device has one sensor, voxl. Try --device local.")
         setup["threads"] = device.threads or 1  # leaves a core to the simulator and the host
-    return Setup(delegate=delegate, **setup)
+    return Setup(delegate=delegate, paced=paced, **setup)
 
 
 def start_agent(transport: Transport, home: str, arguments: list[str]) -> Process:
@@ -59,9 +54,9 @@ def start_agent(transport: Transport, home: str, arguments: list[str]) -> Proces
 
 
 @contextmanager
-def open_agent(transport: Transport, delegate: str) -> Iterator[Agent]:
+def open_agent(transport: Transport, delegate: str, paced: bool = False) -> Iterator[Agent]:
     """Bring the agent up to date and hold the device until the block ends."""
-    setup = setup_of(transport.device, delegate)
+    setup = setup_of(transport.device, delegate, paced)
     installed = upload(transport, agent_files())
     with start_agent(transport, installed.home, ["serve"]) as process:
         process.send({"type": "open", "setup": setup._asdict()})

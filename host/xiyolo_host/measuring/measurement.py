@@ -47,13 +47,14 @@ class Measurement:
         return conditions_of(self._agent.ready, self._request, self._plan)
 
     def load(self) -> Record:
-        """Send, load and warm the model. Returns the header, which says where it runs."""
+        """Send, load, warm and check the model. Returns the header, which says where it runs."""
         process, model = self._agent.process, self._model
         path, _ = upload_model(self._agent.transport, model.content)
         process.send({"type": "load", "path": path})
         header = checked(process.receive())
         if header["model_sha256"] != model.sha256:
             raise XiyoloError(f"The copy of {model.name} on the device is damaged. Run again.")
+        self._request["output_check"] = check_outputs(model, header.pop("outputs"))
         return header | {"model": model.name}
 
     def run(
@@ -61,7 +62,6 @@ class Measurement:
     ) -> Result:
         process, model = self._agent.process, self._model
         request = self._request | {
-            "output_check": check_outputs(model, header.pop("outputs")),
             "notes": notes,
             "known_response": recall_response(self.conditions),
             "op_table": model.op_table.to_json(),

@@ -12,7 +12,8 @@ class Progress:
     models_done: int
     models_in_all: int
     activity: str
-    """`preparing`, `loading`, `cooling`, `measuring` or `done`."""
+    """`setting up` (the device, which `model` then names, and where a build may take minutes),
+    `preparing`, `loading`, `cooling`, `measuring` or `done`."""
     estimate: Result | None = None
     """The result so far, or the final one."""
 

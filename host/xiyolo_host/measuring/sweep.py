@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_host.devices.agent import Agent, RefusedError, open_agent
+from xiyolo_host.devices.agent import Agent, open_agent
 from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.process import DeviceError
 from xiyolo_host.devices.transport import Prompts, connect
@@ -18,6 +19,10 @@ from xiyolo_host.models import DEFAULT_MODEL, is_tflite, prepare_model, resolve_
 from xiyolo_host.results import Result
 
 LEAST_NPU_SHARE = 0.5
+
+
+class _FailedTrialError(XiyoloError):
+    """The NPU cannot run a model of ours in FP16."""
 
 
 class SweepInterrupted(KeyboardInterrupt):
@@ -80,10 +85,10 @@ class _Sweep:
         self._out.mkdir(parents=True, exist_ok=True)
         # Shuffled, so that a board that warms or a pack that sags favours no part of the list.
         order = random.sample(range(len(self._names)), len(self._names))
-        with (
-            connect(self._device, prompts) as transport,
-            open_agent(transport, self._settings.delegate) as agent,
-        ):
+        delegate, paced = self._settings.delegate, bool(self._settings.fps)
+        with connect(self._device, prompts) as transport, ExitStack() as cleanup:
+            on_progress(Progress(self._device.name, 0, len(order), "setting up"))
+            agent = cleanup.enter_context(open_agent(transport, delegate, paced))
             for index in order:
 
                 def on_activity(activity: str, estimate: Result | None, index: int = index) -> None:
@@ -108,7 +113,7 @@ class _Sweep:
             return self._measure_at(self._precision or "fp16", agent, index, on_activity)
         try:
             result = self._measure_at("fp16", agent, index, on_activity)
-        except RefusedError as refusal:
+        except _FailedTrialError as refusal:
             self._precision = "int8"
             self._fallback_note = f"Measured as int8, because the NPU refused FP16. {refusal}"
             return self._measure_at("int8", agent, index, on_activity)
@@ -122,24 +127,25 @@ class _Sweep:
         model = prepare_model(name, precision, dataset=self._dataset, size=self._settings.size)
         measurement = Measurement(agent, model, self._settings)
         self._current = index, measurement
+        on_trial = not self._precision and not is_tflite(name)
         if not self._again and (
             earlier := earlier_result(self._out, model, measurement.conditions, self._settings)
         ):
-            self._check_trial(name, earlier.conditions.delegated_share)
+            _check_share(earlier.conditions.delegated_share, on_trial)
             return replace(earlier, device=self._device.name)
         on_activity("loading", None)
-        header = measurement.load()
-        self._check_trial(name, header["delegated_share"])
+        try:
+            header = measurement.load()
+        except XiyoloError as error:
+            # A driver may as well refuse floats by crashing, or by computing nonsense.
+            if on_trial and not isinstance(error, DeviceError):
+                raise _FailedTrialError(error) from error
+            raise
+        _check_share(header["delegated_share"], on_trial)
         notes = [self._fallback_note] if self._fallback_note and not is_tflite(name) else []
         if self._settings.precision not in (None, model.precision):
             notes.append(f"--precision does not apply to a .tflite file: it is {model.precision}.")
         return measurement.run(header, self._out, notes, on_activity)
-
-    def _check_trial(self, name: str, delegated_share: float | None) -> None:
-        """An integer engine may still take a few reshapes of an FP16 model, which is a refusal."""
-        on_trial = not self._precision and not is_tflite(name)
-        if on_trial and (delegated_share or 0) < LEAST_NPU_SHARE:
-            raise RefusedError("It left most of the model on the CPU.")
 
     def _failure(self, index: int, message: str) -> Result:
         run_file = (
@@ -152,3 +158,9 @@ class _Sweep:
             run_file=str(run_file) if run_file else None,
             error=message,
         )
+
+
+def _check_share(delegated_share: float | None, on_trial: bool) -> None:
+    """An integer engine may still take a few reshapes of an FP16 model, which is a refusal."""
+    if on_trial and (delegated_share or 0) < LEAST_NPU_SHARE:
+        raise _FailedTrialError("It left most of the model on the CPU.")

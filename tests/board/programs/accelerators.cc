@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -107,6 +108,11 @@ TfLiteStatus Apply(TfLiteContext* context, TfLiteDelegate* delegate) {
   if (behaviour == "fails") {
     context->ReportError(context, "The driver could not compile the graph.");
     return kTfLiteError;
+  }
+  if (const size_t suffix = behaviour.find("-on-floats"); suffix != std::string::npos) {
+    integers_only = std::any_of(context->tensors, context->tensors + context->tensors_size,
+                                [](auto& tensor) { return tensor.type == kTfLiteInt8; });
+    behaviour.resize(integers_only ? 0 : suffix);
   }
   TfLiteIntArray* plan;
   TF_LITE_ENSURE_STATUS(context->GetExecutionPlan(context, &plan));
