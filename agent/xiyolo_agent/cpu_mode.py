@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Iterator, List, Optional
 
 from xiyolo_agent.board import is_voxl
+from xiyolo_agent.errors import ArmedError
 from xiyolo_agent.health import cpu_clusters
 from xiyolo_agent.runners.base import Wait
 from xiyolo_agent.runners.child import run_to_end
@@ -36,18 +37,24 @@ class CpuMode:
             yield
             return
         # A shell restores the mode when its stdin closes, so even a killed agent leaves no trace.
+        # Sent a line, it sets the flight mode: pitmode's clocks must not return to an armed drone.
+        script = f"trap '' HUP INT TERM; read _ && exec {SETTER} {_setter_word(flight_mode())}"
         restorer = subprocess.Popen(
-            ["sh", "-c", "trap '' HUP INT TERM; read _; " + "; ".join(self._restoring_commands())],
+            ["sh", "-c", "; ".join([script, *self._restoring_commands()])],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        line = b""
         try:
-            run_to_end([SETTER, "perf" if self._mode == "performance" else self._mode], self._wait)
+            run_to_end([SETTER, _setter_word(self._mode)], self._wait)
             yield
+        except ArmedError:
+            line = b"armed\n"
+            raise
         finally:
-            restorer.communicate()
+            restorer.communicate(line)
 
     def confirm(self) -> Optional[str]:
         """The mode as the clocks show it."""
@@ -89,6 +96,10 @@ class CpuMode:
         saved = ((str(path), read_text(path)) for path in paths)
         writes = [f"echo {shlex.quote(text)} > {shlex.quote(path)}" for path, text in saved if text]
         return [f"{SETTER} {mode}", *writes]
+
+
+def _setter_word(mode: str) -> str:
+    return "perf" if mode == "performance" else mode
 
 
 def flight_mode() -> str:

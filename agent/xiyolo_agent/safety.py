@@ -2,7 +2,7 @@
 
 from typing import Optional
 
-from xiyolo_agent.errors import AgentError
+from xiyolo_agent.errors import AgentError, ArmedError
 from xiyolo_agent.vehicle import Vehicle
 
 STALE_HEARTBEAT_S = 2.5  # some builds send one a second
@@ -24,7 +24,7 @@ def check_disarmed(vehicle: Vehicle, now_s: float) -> None:
             "On a VOXL, check voxl-px4 and voxl-mavlink-server with voxl-inspect-services."
         )
     if vehicle.armed:
-        raise AgentError("The vehicle is armed. Disarm it, take the propellers off and run again.")
+        raise ArmedError("The vehicle is armed. Disarm it, take the propellers off and run again.")
 
 
 def check_temperature(temperature_c: Optional[float]) -> None:

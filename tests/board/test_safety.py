@@ -5,6 +5,7 @@ import time
 import psutil
 import pytest
 
+from tests.board.stand_in import PITMODE_KHZ
 from tests.board.waiting import once, wait_for
 from xiyolo_agent.runners.base import tiny_model
 from xiyolo_agent.settings import Plan
@@ -78,9 +79,8 @@ def test_a_bench_supply_is_not_a_flat_pack(board, state, settings):
 
 
 @pytest.mark.parametrize("sensor", ["voxl", "px4"])
-def test_arming_stops_the_load_within_a_second(board, sensor):
-    before = board.cpu_settings()
-    with board.session("gpu", sensor=sensor) as agent:
+def test_arming_stops_the_load_within_a_second_and_leaves_the_flight_clocks(board, sensor):
+    with board.session("gpu", sensor=sensor, cpu_mode="performance") as agent:
         _start_measuring(agent)
         _receive_until(agent, "load")
         worked_ms = board.work_ms
@@ -90,7 +90,8 @@ def test_arming_stops_the_load_within_a_second(board, sensor):
             _receive_until(agent, "block")
     assert (board.root / "stand-in/work").stat().st_mtime < armed_s + 1
     assert not _processes(board, f"--graph={FP16}")
-    assert board.cpu_settings() == before
+    assert board.read("stand-in/cpu-modes").split() == ["perf", "auto"]
+    assert str(PITMODE_KHZ) not in board.cpu_settings()
 
 
 @pytest.mark.parametrize(
