@@ -7,12 +7,14 @@ reads their contents in that order, and answers again when they are stored.
 import hashlib
 import json
 import os
+import signal
 import sys
 from pathlib import Path
-from typing import Any, Set
+from typing import Any, Callable, Set
 
 KEPT_MODEL_BYTES = 2 * 10**9
 PIECE_BYTES = 1 << 16
+SILENCE_S = 10  # by then the host has given up
 
 
 def home_folder() -> Path:
@@ -28,10 +30,18 @@ def differs(path: Path, sha256: str) -> bool:
     return not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != sha256
 
 
+def from_host(read: Callable[[int], bytes], size: int) -> bytes:
+    """A silent link never closes, so an alarm ends this process."""
+    signal.alarm(SILENCE_S)
+    received = read(size)
+    signal.alarm(0)
+    return received
+
+
 def store(path: Path, sha256: str, size: int) -> None:
     content = bytearray()
     for start in range(0, size, PIECE_BYTES):
-        content += sys.stdin.buffer.read(min(PIECE_BYTES, size - start))
+        content += from_host(sys.stdin.buffer.read, min(PIECE_BYTES, size - start))
         answer("ping")  # so that the host can tell a slow link from a dead one
     if hashlib.sha256(content).hexdigest() != sha256:
         sys.exit("The upload was cut short.")
@@ -62,7 +72,7 @@ def answer(record_type: str, **values: Any) -> None:
 
 def main() -> None:
     home = home_folder()
-    manifest = json.loads(sys.stdin.buffer.readline())
+    manifest = json.loads(from_host(sys.stdin.buffer.readline, -1))
     try:
         missing = [name for name, (sha256, _) in manifest.items() if differs(home / name, sha256)]
         answer("missing", paths=missing, home=str(home))

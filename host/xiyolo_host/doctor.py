@@ -10,12 +10,15 @@ from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.transport import Prompts, Transport, connect
 from xiyolo_host.devices.upload import agent_files, agent_python, upload
 
-# It removes the folder when told to, or when the link drops.
-_HOLD_FOLDER = """
-import json, sys, tempfile
+# It removes the folder when told to, or when the link drops or falls silent.
+HOLD_FOLDER = """
+import json, signal, sys, tempfile
+signal.signal(signal.SIGALRM, lambda *_: sys.exit())
 with tempfile.TemporaryDirectory(prefix="xiyolo-doctor-") as folder:
     print("\\n" + json.dumps({"type": "folder", "path": folder}), flush=True)
-    sys.stdin.readline()
+    signal.alarm(10)
+    while "ping" in sys.stdin.readline():
+        signal.alarm(10)
 print(json.dumps({"type": "removed"}))
 """
 
@@ -59,7 +62,8 @@ def diagnose(device: str | Device, *, prompts: Prompts | None = None) -> Diagnos
 
 @contextmanager
 def _in_temporary_home(transport: Transport) -> Iterator[Transport]:
-    with transport.start([agent_python(transport.device), "-c", _HOLD_FOLDER]) as holder:
+    holding = [agent_python(transport.device), "-c", HOLD_FOLDER]
+    with transport.start(holding, pinged=True) as holder:
         prefix = ["env", f"XIYOLO_HOME={holder.receive()['path']}"]
         yield Transport(transport.device, lambda command: transport.open_pipes(prefix + command))
         holder.send({"type": "remove"})

@@ -1,8 +1,10 @@
 """Logging in to a real sshd, and measuring through it."""
 
+import inspect
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -24,9 +26,11 @@ from tests.measuring.live import (
 )
 from tests.sshd import free_port, loopback_sshd, make_key
 from tests.toolchains import python36, tflite28_python
+from xiyolo_agent import receiver
 from xiyolo_host.devices.device import find_device
 from xiyolo_host.devices.process import DeviceError
 from xiyolo_host.devices.transport import Prompts, connect
+from xiyolo_host.doctor import HOLD_FOLDER
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -195,6 +199,18 @@ def relay(port):
             yield listener.getsockname()[1], {"dropped": drop, "silent": silent.set}
         finally:
             drop()
+
+
+def test_a_link_that_falls_silent_in_an_upload_or_under_doctor_leaves_nothing(tmp_path):
+    def start(program):
+        environment = {"TMPDIR": tmp_path, "XIYOLO_HOME": tmp_path}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "bufsize": 0}
+        return subprocess.Popen([python36(), "-c", program], env=environment, **pipes)
+
+    with start(inspect.getsource(receiver)) as upload, start(HOLD_FOLDER) as holder:
+        upload.stdin.write(b'{"model": ["0", 100]}\nonly a part')
+        assert (upload.wait(PATIENCE_S), holder.wait(PATIENCE_S)) == (-signal.SIGALRM, 0)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("fault", ["dropped", "silent"])
