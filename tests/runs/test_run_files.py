@@ -114,6 +114,7 @@ def test_a_runner_that_cannot_count(result_of, records):
     result = result_of(records)
     assert result.net_mj == pytest.approx(counted.net_mj, rel=1e-3)
     assert (result.inferences, result.latency_p50_ms) == (None, None)
+    assert "latency is that of its warm-up" in result.warnings[0]
 
 
 def test_a_split_graph_is_labelled(result_of, records):

@@ -14,6 +14,7 @@ FEWEST_BLOCKS_FOR_DRIFT = 6
 THROTTLED_SHARE = 0.05
 HOT_START_C = 70.0
 PACE_KEPT_SHARE = 0.95
+FINEST_PERCENT = 1.0
 
 
 def details_of(run: Run) -> dict[str, Any]:
@@ -40,9 +41,12 @@ def warnings_of(run: Run, result: Result) -> Iterator[str]:
     timed_out = run.end.get("reason") == "max-seconds"
     if tolerance and timed_out and not meets_tolerance(result, tolerance):
         reached = half_width_percent(result)
+        advice = "Allow more time, or quieten the board."
+        if tolerance < FINEST_PERCENT:
+            advice = f"No length of run gets much below {FINEST_PERCENT:g}%."
         yield (
             f"Stopped by --max-seconds {f'at ±{reached:.1f}%' if reached else 'with no interval'}, "
-            f"short of the tolerance of {tolerance:g}%. Allow more time, or quieten the board."
+            f"short of the tolerance of {tolerance:g}%. {advice}"
         )
     if header.get("split"):
         share = header["delegated_share"]
@@ -53,6 +57,11 @@ def warnings_of(run: Run, result: Result) -> Iterator[str]:
         )
     if header.get("cpu_mode") == PITMODE:
         yield "The clocks show pitmode, the slow mode of a disarmed VOXL: flight will be faster."
+    if any(block["inferences"] is None for block in run.blocks):
+        yield (
+            f"{header['runner']} counts no inferences, so the latency is that of its warm-up. "
+            "The interval does not cover a change of speed after that."
+        )
     yield from _heat_warnings(run)
     if (fps := run.plan.get("fps")) and result.inferences:
         kept_fps = result.inferences / sum(b["end_s"] - b["start_s"] for b in run.blocks)
