@@ -42,6 +42,7 @@ def test_flags_override_devices_toml():
         ('[pi]\npassword = "x"', "no setting 'password'"),
         ('[pi]\nthreads = "four"', "threads cannot be"),
         ('[pi]\ndrone = "no"', "drone cannot be"),
+        ("[pi]\nexternal_delegate_options = {log_level = 1}", "must be in quotes"),
         ('host = "pi"', "below a device"),
         ("[pi\n", "line 1"),
     ],

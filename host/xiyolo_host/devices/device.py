@@ -48,6 +48,8 @@ class Device:
                 kind = bool if setting.type is bool else dict
             if value is not None and not isinstance(value, kind):
                 raise UsageError(f"{setting.name} cannot be {value!r}.")
+        if not all(isinstance(value, str) for value in self.external_delegate_options.values()):
+            raise UsageError("The values of external_delegate_options must be in quotes.")
         if not 0 < self.gain < math.inf:
             raise UsageError(f"gain must be above 0, not {self.gain}.")
         if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
