@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 import psutil
 
-from xiyolo_agent.runners.python_model import CpuModel
+from xiyolo_agent.runners.python_model import InterpreterModel
 from xiyolo_agent.runners.python_program import run_block
 from xiyolo_agent.sensors.voxl_pipe import PIPE_FOLDER, SIMULATED_SERVER
 from xiyolo_host.models import prepare_model
@@ -26,12 +27,17 @@ ROUNDS = 60
 ROUND_S = 0.2
 
 
+def invoke_of(model: Path) -> Callable[[], None]:
+    invoke: Callable[[], None] = InterpreterModel(str(model), 1, None, []).infer
+    return invoke
+
+
 def model_near_target(folder: Path) -> Path:
     latencies_ms = {}
     for size in range(96, 320, 32):
         path = folder / f"{size}.tflite"
         path.write_bytes(prepare_model(f"yolov8n@{size}").content)
-        latencies_ms[path] = run_block(CpuModel(str(path), 1).infer, 0.3, [])["latency_ms"]
+        latencies_ms[path] = run_block(invoke_of(path), 0.3, [])["latency_ms"]
     return min(latencies_ms, key=lambda path: abs(latencies_ms[path] - TARGET_LATENCY_MS))
 
 
@@ -61,7 +67,7 @@ def sampler_cost(folder: Path, model: Path) -> dict[str, float]:
 
 def loop_cost(model: Path) -> dict[str, float]:
     """The runner's loop against a bare one, in alternating rounds."""
-    invoke = CpuModel(str(model), 1).infer
+    invoke = invoke_of(model)
     ratios = []
     for _ in range(ROUNDS):
         block = run_block(invoke, ROUND_S, [])
