@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.op_table import Op, OpTable
+from xiyolo_estimator.op_table import Op, OpTable, channels_first
 from xiyolo_estimator.samples import Sample
 from xiyolo_estimator.tables import read_columns
 
@@ -17,6 +17,8 @@ _SHAPE = re.compile(
     r"[\[(]?\d{1,12}(\s*[x\N{MULTIPLICATION SIGN}*,;]\s*\d{1,12}){0,7},?[])]?", re.I
 )
 _LARGEST_COUNT = 1e16
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "1.0"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "0", "0.0", ""), False)
 
 
 def read_op_tables(path: str | Path) -> dict[str, OpTable]:
@@ -54,9 +56,29 @@ def read_op_tables(path: str | Path) -> dict[str, OpTable]:
     for model, op in zip(frame["model"].tolist(), rows, strict=True):
         ops[model].append(op)
     for model, listed in ops.items():
-        if len(listed) > 2 and listed[: len(listed) // 2] == listed[len(listed) // 2 :]:
+        half = len(listed) // 2
+        # A stack of like blocks also repeats itself, but there the end can feed the start.
+        stacks = math.prod(listed[-1].out_shape) == listed[0].in_elements
+        if listed[:half] == listed[half:] and not stacks:
             raise XiyoloError(f"{path} lists the ops of {model!r} twice. Remove one copy.")
-    return {model: OpTable(tuple(listed)) for model, listed in ops.items()}
+    return {model: OpTable(_channels_first(listed)) for model, listed in ops.items()}
+
+
+def _channels_first(ops: list[Op]) -> tuple[Op, ...]:
+    """As NCHW, if the convolutions' weights show that the table is NHWC or lacks the batch."""
+    convs = [op for op in ops if op.op == "conv" and len(op.out_shape) > 2]
+
+    def fitting(axis: int) -> int:
+        return sum(
+            op.weights * op.groups == op.kernel**2 * op.in_channels * op.out_shape[axis]
+            for op in convs
+        )
+
+    if convs and all(len(op.out_shape) == 3 and op.out_shape[0] > 1 for op in convs):
+        ops = [op._replace(out_shape=(1, *op.out_shape)) for op in ops]
+    if fitting(-1) > fitting(-3):
+        ops = [op._replace(out_shape=channels_first(op.out_shape)) for op in ops]
+    return tuple(ops)
 
 
 def read_samples(energy_csv: str | Path, ops_csv: str | Path) -> dict[str, list[Sample]]:
@@ -70,17 +92,19 @@ def read_samples(energy_csv: str | Path, ops_csv: str | Path) -> dict[str, list[
     if "net_mj" not in frame:
         raise XiyoloError(f"{energy_csv} has no column 'net_mj': mJ an inference, above idle.")
     tables = read_op_tables(ops_csv)
+    listed = {model.casefold(): model for model in tables}
     samples = defaultdict(list)
     spellings: dict[str, str] = {}  # a device is the same in any letter case
     for line, row in frame.to_dict("index").items():
-        model = row["model"]
-        if model not in tables:
+        model = row["model"] if row["model"] in tables else listed.get(row["model"].casefold())
+        if model is None:
             raise XiyoloError(
-                f"{energy_csv}, line {line}: {ops_csv} has no ops for {model!r}. "
+                f"{energy_csv}, line {line}: {ops_csv} has no ops for {row['model']!r}. "
                 "Add them, or remove the line."
             )
         extras = {name: row[name] for name in _EXTRAS if math.isfinite(row.get(name, math.nan))}
-        simulated = row.get("simulated", "").lower() not in ("", "false", "no", "0")
+        if (simulated := _TRUTHS.get(row.get("simulated", "").lower())) is None:
+            raise XiyoloError(f"{energy_csv}, line {line}: 'simulated' must be true or false.")
         sample = Sample(model, tables[model], row["net_mj"], simulated=simulated, **extras)
         samples[spellings.setdefault(row["device"].casefold(), row["device"])].append(sample)
     return dict(samples)

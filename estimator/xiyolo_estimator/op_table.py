@@ -72,6 +72,11 @@ class OpTable:
                 raise ValueError(f"row {reader} reads a row that does not come before it")
 
 
+def channels_first(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """From NHWC. Other ranks stay as they are."""
+    return (shape[0], shape[3], shape[1], shape[2]) if len(shape) == 4 else shape
+
+
 def _whole_numbers(values: Any) -> tuple[int, ...] | None:
     return None if values is None else tuple(map(int, values))
 

@@ -6,6 +6,7 @@ from typing import Any
 from xiyolo_estimator.op_table import OpTable
 
 _SDS_ACROSS_95_PERCENT = 2 * 1.96
+_WIDEST_RELATIVE_SD = 1e6  # such a sample counts for nothing, and its square is still finite
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Sample:
     def relative_sd(self) -> float:
         if self.net_mj_low is None or self.net_mj_high is None:
             return 0.0
-        return abs(self.net_mj_high - self.net_mj_low) / _SDS_ACROSS_95_PERCENT / self.net_mj
+        sd_mj = abs(self.net_mj_high - self.net_mj_low) / _SDS_ACROSS_95_PERCENT
+        return min(sd_mj / self.net_mj, _WIDEST_RELATIVE_SD)
 
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -3,7 +3,7 @@
 from collections import Counter
 from math import prod
 
-from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
+from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable, channels_first
 from xiyolo_estimator.tflite_graph import Node, Subgraph, damaged_model, read_subgraph
 
 _RESHAPES = {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}
@@ -77,10 +77,6 @@ def _fused(graph: Subgraph) -> list[Node]:
     return [node for node in nodes if folded.isdisjoint(node.outputs)]
 
 
-def _channels_first(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return (shape[0], shape[3], shape[1], shape[2]) if len(shape) == 4 else shape
-
-
 def _op(node: Node, shapes: list[tuple[int, ...]], activations: list[int]) -> Op:
     first = shapes[activations[0]]
     outputs = [shapes[tensor] for tensor in node.outputs]
@@ -92,7 +88,7 @@ def _op(node: Node, shapes: list[tuple[int, ...]], activations: list[int]) -> Op
         groups=0,
         in_channels=first[-1] if first else 1,
         in_elements=sum(prod(shapes[tensor]) for tensor in activations),
-        out_shape=_channels_first(out),
+        out_shape=channels_first(out),
     )
     if op.op == "conv":
         kernel = shapes[node.inputs[1]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -61,17 +62,20 @@ def hold_out(estimator: Estimator) -> HeldOut | None:
 
 
 def check_one_unit(estimator: Estimator) -> None:
-    """Refuses samples whose energies are so far apart, for their work, that units must differ."""
-    ratios = _measured_over(estimator, estimator.energy.prior_.log_rates)
-    ordered = np.argsort(ratios)
-    gaps = ratios[ordered[1:]] / ratios[ordered[:-1]]
-    if gaps.max() > _UNIT_GAP:
-        low, high = (estimator.samples[row] for row in ordered[gaps.argmax() :][:2])
-        raise XiyoloError(
-            f"For the work that they do, {high.model} ({high.net_mj:g} mJ) costs {gaps.max():,.0f} "
-            f"times as much as {low.model} ({low.net_mj:g} mJ). Give every energy in mJ for one "
-            "inference, or remove the wrong ones."
-        )
+    """Refuses samples whose costs are so far apart, for their work, that units must differ."""
+    for column, unit in (("net_mj", "mJ"), ("latency_ms", "ms")):
+        ratios = _measured_over(estimator, estimator.energy.prior_.log_rates, column)
+        ordered = [row for row in np.argsort(ratios) if ratios[row] > 0]
+        for cheap, dear in pairwise(ordered):
+            if (gap := ratios[dear] / ratios[cheap]) > _UNIT_GAP:
+                low, high = (
+                    f"{sample.model} ({getattr(sample, column):g} {unit})"
+                    for sample in (estimator.samples[cheap], estimator.samples[dear])
+                )
+                raise XiyoloError(
+                    f"For the work that they do, {high} takes {gap:,.0f} times as much as {low}. "
+                    f"Give every {column} in {unit} for one inference, or remove the wrong ones."
+                )
 
 
 def cautions(estimator: Estimator, held_out: HeldOut | None) -> Iterator[str]:
@@ -94,6 +98,6 @@ def cautions(estimator: Estimator, held_out: HeldOut | None) -> Iterator[str]:
             )
 
 
-def _measured_over(estimator: Estimator, log_rates: Floats) -> Floats:
-    measured = np.array([sample.net_mj for sample in estimator.samples])
+def _measured_over(estimator: Estimator, log_rates: Floats, column: str = "net_mj") -> Floats:
+    measured = np.array([getattr(sample, column) for sample in estimator.samples], float)
     return measured / (terms_of(estimator.features) @ np.exp(log_rates))

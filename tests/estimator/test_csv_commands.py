@@ -96,6 +96,25 @@ def test_joules_among_millijoules_are_noticed(fit, tables):
     assert "yolov5n@320 (0.0154129 mJ)" in refusal
 
 
+def test_seconds_among_milliseconds_are_refused(fit, tables):
+    energies = tables[0].query("device == @TARGET").reset_index(drop=True)
+    energies.loc[1, "latency_ms"] = float("nan")
+    fit(energies=energies)
+    energies.loc[0, "latency_ms"] /= 1000
+    assert "yolov5n@320 (0.0001376 ms)" in fit(energies=energies, exit_code=1).stderr
+
+
+def test_a_misspelt_device_does_not_lose_its_row_silently(fit, tables):
+    energies = tables[0].query("device == @TARGET").reset_index(drop=True)
+    energies.loc[0, "device"] = "h100-fp16-8b"
+    assert "only result of h100-fp16-8b" in fit("--target", TARGET, energies=energies).stderr
+
+
+def test_endless_intervals_give_a_fit(fit, tables):
+    energies = tables[0].assign(net_mj_low=0, net_mj_high=1e300)
+    assert "17 measured results" in fit("--target", TARGET, energies=energies).stdout
+
+
 def test_rows_that_cannot_be_used_are_named(fit, tables):
     energies = tables[0].query("device == @TARGET").reset_index(drop=True).assign(simulated=False)
     energies.loc[0:1, "net_mj"] = [float("nan"), -0.2]
@@ -142,6 +161,31 @@ def test_an_op_table_as_people_save_it(tmp_path, text):
         Op("conv", 3, 2, 1, 3, 768, (1, 8, 8, 8), 216, 13824),
         Op("silu", 0, 0, 0, 8, 512, (1, 8, 8, 8)),
     )
+
+
+@pytest.mark.parametrize("shape", ["1x8x4x16", "1x4x16x8", "8x4x16", "4x16x8"])
+def test_the_weights_tell_which_axis_has_the_channels(tmp_path, shape):
+    (tmp_path / "ops.csv").write_text(OPS.replace("1x8x8x8", shape))
+    ops = read_op_tables(tmp_path / "ops.csv")["007"].ops
+    assert [op.out_shape for op in ops] == [(1, 8, 4, 16)] * 2
+
+
+def test_a_stack_of_like_blocks_is_not_taken_for_a_table_pasted_twice(tmp_path):
+    block = "m,conv,1,1,1,8,512,1x8x8x8,64,4096\nm,silu,0,0,0,8,512,1x8x8x8,0,0\n"
+    (tmp_path / "ops.csv").write_text(OPS + block * 2)
+    assert len(read_op_tables(tmp_path / "ops.csv")["m"].ops) == 4
+
+
+def test_names_match_in_any_case_and_simulated_is_never_guessed(tmp_path):
+    files = tmp_path / "energy.csv", tmp_path / "ops.csv"
+    files[1].write_text(OPS.replace("007", "Mine"))
+    rows = "model,device,net_mj,simulated\nMINE,gpu,10,N\nmine,gpu,11,TRUE\n"
+    files[0].write_text(rows)
+    samples = read_samples(*files)["gpu"]
+    assert [(each.model, each.simulated) for each in samples] == [("Mine", False), ("Mine", True)]
+    files[0].write_text(rows.replace("TRUE", "measured"))
+    with pytest.raises(XiyoloError, match="line 3: 'simulated'"):
+        read_samples(*files)
 
 
 @pytest.mark.parametrize(

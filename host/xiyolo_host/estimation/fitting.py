@@ -86,6 +86,9 @@ def _fit(
         if empty := [sample.model for sample in samples if not sample.net_mj > 0]:
             warnings.append(left_out_warning(empty, "The net energy is empty, or not above zero."))
         usable[device] = [sample for sample in samples if sample.net_mj > 0]
+        if device != target and len(usable[device]) == 1:
+            reason = f"It is the only result of {device}, too few to inform the prior."
+            warnings.append(left_out_warning([usable[device][0].model], reason))
     sources = {d: s for d, s in usable.items() if d != target and len(s) >= MIN_SAMPLES}
     try:
         estimator = Estimator.fit(target, usable[target], sources)
