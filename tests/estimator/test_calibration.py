@@ -25,11 +25,11 @@ def calibrated(tmp_path_factory):
 def runs(calibrated, tmp_path):
     """Copies the three run files to a folder, with changes to their headers."""
 
-    def copy(name, count=3, **header):
+    def copy(name, count=3, precision="fp16", **header):
         (folder := tmp_path / name).mkdir()
         for result in calibrated[1]["results"][:count]:
             path = Path(result["run_file"])
-            records = map(json.loads, path.read_text().splitlines())
+            records = map(json.loads, path.read_text().replace("fp16", precision).splitlines())
             edited = (each | header if each["type"] == "header" else each for each in records)
             (folder / path.name).write_text("".join(json.dumps(each) + "\n" for each in edited))
         return folder
@@ -101,7 +101,26 @@ def test_split_graphs_stay_out_unless_asked_for(runs, tmp_path):
     report = run_json(*arguments)
     assert report["samples"] == 2
     assert "--include-split" in report["warnings"][0]
-    assert run_json(*arguments, "--include-split")["samples"] == 3
+    assert "delegate=gpu," in report["device"]
+    report = run_json(*arguments, "--include-split")
+    assert report["samples"] == 3
+    assert "delegate=gpu+cpu," in report["device"]
+
+
+def test_int8_graphs_that_leave_only_their_float_ends_to_the_cpu_are_kept(runs, tmp_path):
+    npu = {"delegate": "npu", "precision": "int8", "split": True}
+    folder = runs("runs", delegated_share=0.7, **npu)
+    shutil.copytree(runs("ends", 2, delegated_share=0.97, **npu), folder, dirs_exist_ok=True)
+    report = run_json("fit", folder, "--target", "npu", "--out", tmp_path / "e.json")
+    assert report["samples"] == 2
+    assert "delegate=npu+cpu," in report["device"]
+
+
+def test_calibration_gives_up_early_if_every_graph_is_split(calibrated, runs):
+    arguments = *calibrated[0], "--out", runs("out", split=True, delegated_share=0.4)
+    assert "first 3 networks all ran partly" in run_cli(*arguments, exit_code=1).stderr
+    results = run_json(*arguments, "--include-split")["results"]
+    assert [result["reused"] for result in results] == [True] * 3
 
 
 def test_a_run_counts_once_and_a_damaged_one_is_named(runs, tmp_path):

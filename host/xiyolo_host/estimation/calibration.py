@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from xiyolo_estimator.errors import UsageError
+from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_estimator.features import features_of
 from xiyolo_estimator.regressor import MIN_SAMPLES
 from xiyolo_estimator.selection import most_informative
 from xiyolo_host.devices.device import Device
 from xiyolo_host.devices.transport import Prompts
 from xiyolo_host.estimation.fitting import Fit, check_replaceable, fit
+from xiyolo_host.estimation.measured import is_split
 from xiyolo_host.estimation.plot import plot_held_out
-from xiyolo_host.measuring.progress import OnProgress
+from xiyolo_host.measuring.progress import OnProgress, Progress
 from xiyolo_host.measuring.settings import Settings
 from xiyolo_host.measuring.sweep import measure
 from xiyolo_host.results import Result
@@ -34,6 +35,7 @@ PLOT_FILE = "held-out.png"
 
 _DEFAULT_CLASSES = 80
 _RANDOM_GENOMES = 200
+_SPLITS_TO_GIVE_UP = 3  # one alone may owe it to its kind of block
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ def calibrate(
         _genome_file(chosen, out / "networks") if isinstance(chosen, Genome) else chosen
         for chosen in _choose(list(dict.fromkeys(candidates)), samples, dataset)
     ]
+    if not include_split:
+        on_progress = _giving_up_on_splits(on_progress)
     own_sizes = replace(settings, size=None)
     results = measure(models, device, own_sizes, out=out, prompts=prompts, on_progress=on_progress)
     fitted = fit(results, out / ESTIMATOR_FILE, include_split=include_split)
@@ -86,6 +90,25 @@ def calibrate(
         plot_file = out / PLOT_FILE
         plot_held_out(fitted.held_out, fitted.estimator.simulated, plot_file)
     return Calibration(**vars(fitted), results=tuple(results), plot_file=plot_file)
+
+
+def _giving_up_on_splits(on_progress: OnProgress | None) -> OnProgress:
+    """Spares the rest of the measurements where the fit would leave them all out."""
+    splits: list[bool] = []
+
+    def watch(progress: Progress) -> None:
+        if on_progress:
+            on_progress(progress)
+        if progress.activity == "done" and (result := progress.estimate) and not result.error:
+            splits.append(is_split(result.conditions))
+            if splits == [True] * _SPLITS_TO_GIVE_UP:
+                raise XiyoloError(
+                    f"The first {len(splits)} networks all ran partly on the CPU "
+                    f"({result.delegate}), so none would be fitted. Choose another --delegate, "
+                    "or add --include-split to go on from them."
+                )
+
+    return watch
 
 
 def _choose(

@@ -14,6 +14,7 @@ from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import is_run_file, read_run
 
 _SPLIT = "+cpu"
+_LEAST_INT8_SHARE = 0.9
 
 
 def results_in(path: Path) -> list[Result]:
@@ -45,27 +46,38 @@ def sample_of(result: Result) -> Sample:
     )
 
 
+def is_split(conditions: Conditions) -> bool:
+    """Whether the CPU took more than the float ends that any int8 detector leaves it on an NPU."""
+    if (conditions.delegate, conditions.precision) == (f"npu{_SPLIT}", "int8"):
+        return (conditions.delegated_share or 0) < _LEAST_INT8_SHARE
+    return (conditions.delegate or "").endswith(_SPLIT)
+
+
 def samples_by_conditions(
     results: Iterable[Result], include_split: bool, warnings: list[str]
 ) -> dict[Conditions, list[Sample]]:
     """Each reason to leave results out adds a line to `warnings`. A run named twice counts once."""
     groups: dict[Conditions, list[Sample]] = defaultdict(list)
+    labels: dict[Conditions, Conditions] = {}
     left_out = defaultdict(list)
     for result in results:
         delegate = result.conditions.delegate or ""
         try:
             sample = sample_of(result)
-            if delegate.endswith(_SPLIT) and not include_split:
+            if is_split(result.conditions) and not include_split:
                 raise XiyoloError(f"Its graph was split ({delegate}); --include-split takes it.")
         except XiyoloError as error:
             left_out[str(error)].append(result.model)
             continue
-        whole = delegate.removesuffix(_SPLIT)
-        group = groups[replace(result.conditions, delegate=whole, delegated_share=None)]
-        if sample not in group:
-            group.append(sample)
+        whole = replace(
+            result.conditions, delegate=delegate.removesuffix(_SPLIT), delegated_share=None
+        )
+        if delegate.endswith(_SPLIT):
+            labels[whole] = replace(whole, delegate=delegate)
+        if sample not in groups[whole]:
+            groups[whole].append(sample)
     warnings += [left_out_warning(models, reason) for reason, models in left_out.items()]
-    return dict(groups)
+    return {labels.get(whole, whole): samples for whole, samples in groups.items()}
 
 
 def choose_target(groups: Collection[Conditions], target: str | None) -> Conditions:
@@ -84,12 +96,13 @@ def choose_target(groups: Collection[Conditions], target: str | None) -> Conditi
     if not matches:
         problem = f"No results match --target {target}."
     raise XiyoloError(
-        f"{problem} Choose one of these; any others then improve the prior:"
+        f"{problem} Give `xiyolo-host fit` one of these; any others then improve the prior:"
         + "".join(f"\n  --target '{choice}'" for choice in choices)
     )
 
 
 def _words(conditions: Conditions) -> set[str]:
     words = {word for n, value in vars(conditions).items() for word in (f"{value}", f"{n}={value}")}
+    words |= {word.removesuffix(_SPLIT) for word in words}
     # A value may itself hold commas, at which the target is split.
     return {part.strip().lower() for word in words for part in word.split(",")}

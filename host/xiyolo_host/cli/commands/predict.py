@@ -13,8 +13,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("models", metavar="[MODEL]...", nargs=-1)
 @click.option("--estimator", required=True, type=_FILE, help="The file of `fit` or `calibrate`.")
 @click.option("--ops", type=_FILE, help="A CSV of op tables: all its models, or those named.")
-@click.option("--data", type=Path, help="A data set whose classes untrained models take.")
-@click.option("--size", metavar="PX|WxH", help="Input size, if not the model's own.")
+@click.option("--data", type=Path, help="A data set that gives untrained models classes and size.")
+@click.option("--size", metavar="PX|WxH", help="Input size. With --data, PX is the long side.")
 @click.option("--explain", is_flag=True, help="Split the energy by stage and by kind of op.")
 @options.as_json
 def command(
