@@ -7,6 +7,7 @@ from pathlib import Path
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import is_run_file
+from xiyolo_host.runs.repeats import without_superseded
 from xiyolo_host.traces.log import NotALogError
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.results import results_of_log
@@ -69,7 +70,7 @@ def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
         return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
 
     if run_files := ending_in(".jsonl"):
-        return [result for path in run_files for result in _replay_one(str(path), options)]
+        return without_superseded([r for p in run_files for r in _replay_one(str(p), options)])
     marks = [path for path in files if path.name.lower() == _FOLDER_MARKS]
     if marks and not options.marks_files:
         options = replace(options, marks=marks[0])

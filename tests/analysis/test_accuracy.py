@@ -66,6 +66,35 @@ def test_any_sensor_and_schedule(sensor, schedule, unrest):
     assert result.total_mj / result.latency_ms == pytest.approx(IDLE_W + true_w, rel=0.005)
 
 
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_sensor_that_is_polled_faster_than_it_updates(schedule):
+    updates, _ = recorded(SCHEDULES[schedule], interval_s=1.0, window_s=1.0)
+    time_s = np.arange(updates.time_s[0], updates.time_s[-1], 0.103)
+    held_w = updates.power_w[np.searchsorted(updates.time_s, time_s, side="right") - 1]
+    low_w, high_w = watts_interval(summarise("m", Trace(time_s, held_w), SCHEDULES[schedule]))
+    assert 0.95 * LOAD_W < low_w < LOAD_W < high_w < 1.05 * LOAD_W
+
+
+@pytest.mark.parametrize(("schedule", "delay_s"), [("short", -1), ("long", 4), ("long", -3)])
+def test_marks_on_a_clock_that_is_seconds_off(schedule, delay_s):
+    trace, true_w = recorded(SCHEDULES[schedule], seconds=30, window_s=1.0, delay_s=delay_s)
+    result = summarise("m", trace, SCHEDULES[schedule])
+    assert result.net_power_w == pytest.approx(true_w, rel=0.015)
+    assert "--offset" in result.warnings[0]
+
+
+def test_faster_blocks_that_draw_more_are_not_taken_for_bursts():
+    even, errors = jittered(8, 2.5), []
+    trace, _ = recorded(even, tau_s=0.3, noise_w=0)
+    block = np.searchsorted(even.start_s, trace.time_s) - 1
+    for random in map(np.random.default_rng, range(12)):
+        speeds = random.permutation(np.linspace(0.8, 1.2, 8))
+        power_w = (trace.power_w - IDLE_W) * speeds[block] + random.normal(IDLE_W, 1.5, len(block))
+        blocks = Blocks(even.start_s, even.end_s, even.inferences * speeds)
+        errors.append(summarise("m", Trace(trace.time_s, power_w), blocks).net_mj / (13.7 * LOAD_W))
+    assert errors == pytest.approx([1] * 12, abs=0.025)
+
+
 def test_drift_in_the_idle_power_is_removed():
     blocks = jittered(8, 2.5)
     trace, _ = recorded(blocks, tau_s=0.5)

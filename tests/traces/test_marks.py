@@ -117,3 +117,19 @@ def test_marks_against_an_energy_counter(tmp_path):
     content = samples(TIME_S + 0.025, np.cumsum(POWER_W) * 0.05).replace("power_w", "energy_j")
     marks = write(tmp_path, blocks(), "marks.csv")
     assert_is_right(read_one(write(tmp_path, content), marks=marks))
+
+
+@pytest.mark.parametrize(
+    ("poll_s", "update_s", "step_j"), [(0.1, 1, 1e-6), (0.07, 0.1, 1e-6), (0.1, 1e-6, 1)]
+)
+def test_a_counter_that_moves_less_often_than_it_is_polled(poll_s, update_s, step_j, tmp_path):
+    edges_s = np.cumsum([0, 3.1, 2.2, 1.9, 2.8, 2.4, 1.7, 2.6, 2.1, 2.3, 2.9, 1.8, 2.5, 3.2])
+    energy_j = np.cumsum(np.diff(edges_s, prepend=0) * np.resize([8, 5], len(edges_s)))
+    time_s = np.arange(0.55, edges_s[-1], poll_s)
+    counted_j = np.interp(time_s // update_s * update_s, edges_s, energy_j) // step_j * step_j
+    log = samples(time_s, counted_j).replace("power_w", "energy_j")
+    spans_s = edges_s[1:-1].reshape(-1, 2)
+    marks = "start_s,end_s,inferences\n" + "".join(f"{a},{b},100\n" for a, b in spans_s)
+    result = read_one(write(tmp_path, log), marks=write(tmp_path, marks, "marks.csv"))
+    assert result.net_power_w == approx(3, rel=0.03)
+    assert result.energy_j == approx(counted_j[-1] - counted_j[0])

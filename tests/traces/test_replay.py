@@ -64,6 +64,14 @@ def test_a_folder_stands_for_its_run_files(tmp_path):
     assert plain.energy_j == gzipped.energy_j > 0
 
 
+def test_a_folder_passes_over_a_cut_off_run_that_was_repeated(tmp_path):
+    lines = gzip.decompress(RUN_FILE.read_bytes()).splitlines(keepends=True)
+    write(tmp_path, b"".join(lines[: len(lines) // 2]), "a.jsonl")
+    write(tmp_path, b"".join(lines), "b.jsonl")
+    (result,) = replay(tmp_path)
+    assert result.run_file.endswith("b.jsonl")
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -43,9 +43,10 @@ class Area:
             return False
         within_w = usual_rms(self._excess_w, self._is_idle)
         between_w = float(np.median(np.abs(np.diff(self._gap_w))))
-        idle_w = max(within_w, between_w, self._fit.noise.step_w / 2)
+        idle_w = max(within_w, between_w)
         loaded_w = usual_rms(self._excess_w, shape > 0.8 * shape.max())
-        return idle_w < min(loaded_w / RESTLESS_RATIO, _QUIET_IDLE * self.watts)
+        is_quiet = idle_w < _QUIET_IDLE * self.watts
+        return is_quiet and loaded_w > RESTLESS_RATIO * max(idle_w, self._fit.noise.step_w / 2)
 
     @property
     def variance_w2(self) -> float:

@@ -14,6 +14,8 @@ from xiyolo_host.analysis.trace import Floats, Indices, Trace
 _ROUNDS = 5
 _SEARCHED_SAMPLES = 2000
 _DELAYS_S = np.array([-0.5, -0.2, 0.0, 0.1, 0.25, 0.5, 1.0, 2.0])
+_OFFSETS = np.array([-0.4, -0.25, 0.3, 0.45])
+"""Of marks that are on another clock, as shares of a cycle."""
 _WIDEST_S = 10.0
 _HOPELESS = 40.0
 
@@ -119,7 +121,7 @@ def _starting_points(
     power = noise.whiten(part.power_w[None])[0]
     # A delay of half a cycle would mistake idle for load.
     cycle_s = np.median(np.diff(load.start_s)) if len(load) > 1 else 2 * load.typical_span_s
-    delays_s = _DELAYS_S * min(1.0, cycle_s / 5)
+    delays_s = np.append(_DELAYS_S * min(1.0, cycle_s / 5), _OFFSETS * min(cycle_s, _WIDEST_S))
     times_s = part.time_s - delays_s[:, None]
     starts = []
     for prior in priors:

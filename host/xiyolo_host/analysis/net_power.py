@@ -1,8 +1,8 @@
 """The watts that the load adds, with a 95% interval.
 
 There are two readings of one fit. The fit's own watts are the most precise where the board is
-noisy and the load steady. Where the load itself is restless, or there are few spans, the area
-above the idle power on both sides is right whatever shape the load takes.
+noisy and the load steady. Where the load is restless or uneven between blocks, or there are few
+spans, the area above the idle power on both sides is right whatever shape the load takes.
 """
 
 from dataclasses import dataclass
@@ -32,11 +32,11 @@ def student_95(degrees_of_freedom: float) -> float:
     return float(stdtrit(degrees_of_freedom, 0.975))
 
 
-def net_power(fit: Fit) -> NetPower | None:
+def net_power(fit: Fit, is_uneven: bool) -> NetPower | None:
     """None if the sensor never settles at idle, and there are too few cycles to do without."""
     spans = len(fit.load)
     area = Area.of(fit)
-    if area and (spans < MANY_SPANS or area.is_restless):
+    if area and (spans < MANY_SPANS or is_uneven or area.is_restless):
         watts, seen_w2, method = area.watts, area.variance_w2, "area"
         idle_w, baseline_w, freedom = area.idle_w, area.baseline_w, max(spans - 1, 3)
     elif spans >= MANY_SPANS:

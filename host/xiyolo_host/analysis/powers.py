@@ -10,6 +10,7 @@ from xiyolo_host.analysis import cautions
 from xiyolo_host.analysis.fitting import fit_load
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.net_power import net_power, student_95
+from xiyolo_host.analysis.noise import spread
 from xiyolo_host.analysis.preparation import at_resolution, mean_interval_s
 from xiyolo_host.analysis.trace import Blocks, Trace
 
@@ -17,6 +18,7 @@ _FEWEST_SAMPLES = 3
 _FEWEST_TO_FIT = 10
 _FAST_METER_S = 0.015
 _BATCHES = 8
+_MOST_RATE_SPREAD = 0.05
 
 
 class Watts(NamedTuple):
@@ -50,7 +52,7 @@ def powers_of(
         return Powers([cautions.NO_IDLE], plain if is_fast or load.duty.min() > 0.9 else None)
 
     fit = fit_load(samples, load, known_response)
-    net = net_power(fit)
+    net = net_power(fit, _is_uneven(busy))
     if net is None or net.watts <= 0:
         unlagged = Watts(fit.best.watts + fit.idle_w, plain.half_width)
         reason = cautions.NO_RISE if net else cautions.NO_IDLE
@@ -67,6 +69,13 @@ def powers_of(
     fitted = Trace(samples.time_s, net.baseline_w + net.watts * fit.best.shape)
     net_w = Watts(net.watts, net.half_width_w)
     return Powers(warnings, loaded, net_w, net.idle_w, fitted, details)
+
+
+def _is_uneven(busy: Blocks) -> bool:
+    """Blocks that ran at different speeds drew different power, and the higher are no bursts."""
+    rates_hz = busy.inferences / (busy.end_s - busy.start_s)
+    is_spread = spread(rates_hz) > _MOST_RATE_SPREAD * np.median(rates_hz)
+    return bool(is_spread and np.median(busy.inferences) > 1)
 
 
 def _plain_mean(integral: Integral, busy: Blocks) -> Watts:

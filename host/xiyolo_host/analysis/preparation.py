@@ -5,12 +5,14 @@ import numpy as np
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.load import Load
+from xiyolo_host.analysis.repeats import fresh_samples
 from xiyolo_host.analysis.trace import Blocks, Trace
 
 _COARSEST_BIN_S = 0.1
 _BINS_A_SPAN = 10
 _PLENTY_OF_BINS = 20_000
 _MOST_BINS = 100_000
+_FEWEST_UPDATES = 6
 
 
 def busy_spans(trace: Trace, blocks: Blocks) -> Blocks:
@@ -43,9 +45,14 @@ def at_resolution(trace: Trace, integral: Integral, busy: Blocks) -> tuple[Trace
     """Average a fast meter down, and join the blocks whose gaps the samples cannot show."""
     interval_s, duration_s = mean_interval_s(trace), trace.time_s[-1] - trace.time_s[0]
     back_to_back_s = min(np.median(busy.end_s - busy.start_s) / 10, _COARSEST_BIN_S)
-    span_s = Load.of(busy, max(back_to_back_s, 2 * interval_s)).typical_span_s
+    spans = Load.of(busy, max(back_to_back_s, 2 * interval_s))
     bin_s = max(_COARSEST_BIN_S, duration_s / _PLENTY_OF_BINS)
-    bin_s = max(min(bin_s, span_s / _BINS_A_SPAN), duration_s / _MOST_BINS)
+    bin_s = max(min(bin_s, spans.typical_span_s / _BINS_A_SPAN), duration_s / _MOST_BINS)
+    # A trace with no noise also keeps its value, but changes only at the load's edges.
+    fresh = fresh_samples(trace, 2 * len(spans) + _FEWEST_UPDATES)
+    if fresh is not None and duration_s / len(fresh) > bin_s / 1.5:
+        trace = Trace(trace.time_s[fresh], trace.power_w[fresh])
+        interval_s = mean_interval_s(trace)
     if bin_s < 1.5 * interval_s:
         return _evenly_enough(trace), Load.of(busy, max(back_to_back_s, interval_s))
     edges_s = np.linspace(trace.time_s[0], trace.time_s[-1], max(round(duration_s / bin_s), 2) + 1)

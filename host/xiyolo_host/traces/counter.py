@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.trace import Floats, Indices, Trace
 
 # A 32-bit register, and the ranges in microjoules of Intel's and AMD's RAPL counters.
 _USUAL_RANGES = (2**32, 262_143_328_850, 65_712_999_613, 65_532_610_987)
 _MOST_STEPS = 5
+_FEWEST_TICKS = 8
+_POLLS_A_STEP = 4
+_STANDSTILL_HOLDS = 10
 
 
 def is_per_row(values: Floats) -> bool:
@@ -45,14 +48,32 @@ def unwrap(values: Floats, counter_range: float | None) -> tuple[Floats, int]:
 
 
 def trace_of_counter(time_s: Floats, energy_j: Floats) -> Trace:
-    """The mean power between each sample's neighbours. Its integral is exactly the rise."""
+    """The mean power between each sample's neighbours. Its integral is the rise, to a tick."""
     last_at_stamp = np.append(time_s[1:] > time_s[:-1], True)
     first_j = energy_j[0]
     time_s, energy_j = time_s[last_at_stamp], energy_j[last_at_stamp]
     energy_j[0] = first_j
 
-    def across_neighbours(values: Floats) -> Floats:
-        padded = np.pad(values, 1, mode="edge")
-        return padded[2:] - padded[:-2]
+    if (ticks := _slow_ticks(energy_j)) is None:
+        return Trace(time_s, _across_neighbours(energy_j) / _across_neighbours(time_s))
+    # Such a counter is up to date only as it ticks, and that moment is known only to a poll.
+    count = min(len(ticks), (ticks[-1] - ticks[0]) // _POLLS_A_STEP + 2)
+    even_s = np.linspace(time_s[ticks[0]], time_s[ticks[-1]], count)
+    even_j = np.interp(even_s, time_s[ticks], energy_j[ticks])
+    power_w = _across_neighbours(even_j) / _across_neighbours(even_s)
+    return Trace(np.r_[time_s[0], even_s, time_s[-1]], np.pad(power_w, 1, mode="edge"))
 
-    return Trace(time_s, across_neighbours(energy_j) / across_neighbours(time_s))
+
+def _across_neighbours(values: Floats) -> Floats:
+    padded = np.pad(values, 1, mode="edge")
+    return padded[2:] - padded[:-2]
+
+
+def _slow_ticks(energy_j: Floats) -> Indices | None:
+    """The samples at which the counter moves, if it is polled more often than it can."""
+    ticks = np.flatnonzero(np.diff(energy_j)) + 1
+    if not _FEWEST_TICKS <= len(ticks) < 0.95 * len(energy_j):
+        return None
+    holds = np.diff(ticks, prepend=0, append=len(energy_j))
+    # A far longer standstill is a time with no power.
+    return ticks if holds.max() <= _STANDSTILL_HOLDS * np.median(holds) else None

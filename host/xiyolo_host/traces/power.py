@@ -101,8 +101,9 @@ class PowerColumns:
                 if _SUPPLY_V[0] < _level(channel) * unit.size < _SUPPLY_V[1]:
                     return unit
         lacking = {quantity: channel}
-        if not self._options.time_unit and not self._options.interval_s:
-            lacking |= {"time": c for c in self._channels.time() if not c.has_time_unit}
+        time = [] if self._options.time_unit or self._options.interval_s else self._channels.time()
+        if time and not time[0].has_time_unit:
+            lacking["time"] = time[0]
         raise XiyoloError(
             f"{self._path} does not give the unit of "
             f"{' or '.join(each.name for each in lacking.values())}. Give "

@@ -44,6 +44,9 @@ def results_of_log(name: str, options: LogOptions) -> list[Result]:
     results = []
     for segment in chosen:
         result = _summarise(name, segment.trace, marks)
+        if segment.counted_j is not None and result.duration_s:
+            energy_j = float(segment.counted_j)
+            result = replace(result, energy_j=energy_j, mean_power_w=energy_j / result.duration_s)
         start_s = float(segment.trace.time_s[0] + log.clock.origin_s)
         where = {"samples": len(segment.trace.time_s), "start_s": start_s}
         results.append(

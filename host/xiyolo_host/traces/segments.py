@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -22,13 +22,15 @@ _LARGEST_VALUE = 1e30
 class Segment:
     trace: Trace
     label: str | None
+    counted_j: float | None = None
+    """The rise of an energy counter."""
 
 
 def split_log(path: Path, log: Log, max_gap_s: float | None) -> tuple[list[Segment], list[str]]:
     """The log's segments, and warnings about what was cut or left out."""
     warnings: list[str] = []
     time_s, readings = _usable_samples(path, log, warnings)
-    traces, lone = [], 0
+    segments, lone = [], 0
     for piece_s, piece in _pieces(path, time_s, readings, log.is_counter, max_gap_s, warnings):
         if piece_s[-1] == piece_s[0]:
             lone += len(piece_s)
@@ -36,19 +38,20 @@ def split_log(path: Path, log: Log, max_gap_s: float | None) -> tuple[list[Segme
         if (even_s := spread_batches(piece_s)) is not None:
             piece_s = even_s
             warnings.append("The samples were stamped in batches, so they were spaced evenly.")
-        traces.append(trace_of_counter(piece_s, piece) if log.is_counter else Trace(piece_s, piece))
-    if not traces:
+        trace = trace_of_counter(piece_s, piece) if log.is_counter else Trace(piece_s, piece)
+        segments.append(Segment(trace, None, piece[-1] - piece[0] if log.is_counter else None))
+    if not segments:
         raise XiyoloError(
             f"{path} has no two samples at different times without a gap between them. "
             "Check --time-column, or give --interval or --max-gap."
         )
     if lone:
         warnings.append(f"{lone:,} samples stand alone between gaps, and were left out.")
-    if not any(trace.power_w.any() for trace in traces):
+    if not any(segment.trace.power_w.any() for segment in segments):
         raise XiyoloError(
             f"{path} reads 0 W throughout ({log.source}), so its sensor was not measuring."
         )
-    return _labelled(traces, log.arming), list(dict.fromkeys(warnings))
+    return _labelled(segments, log.arming), list(dict.fromkeys(warnings))
 
 
 def _usable_samples(path: Path, log: Log, warnings: list[str]) -> tuple[Floats, Floats]:
@@ -116,17 +119,16 @@ def _pieces(
     return zip(np.split(time_s, cuts), np.split(readings, cuts), strict=True)
 
 
-def _labelled(traces: list[Trace], arming: list[tuple[float, bool]]) -> list[Segment]:
+def _labelled(pieces: list[Segment], arming: list[tuple[float, bool]]) -> list[Segment]:
     if not arming:
-        count = len(traces)
         return [
-            Segment(trace, f"{number} of {count}" if count > 1 else None)
-            for number, trace in enumerate(traces, 1)
+            replace(piece, label=f"{number} of {len(pieces)}" if len(pieces) > 1 else None)
+            for number, piece in enumerate(pieces, 1)
         ]
     changes = [next(same) for _, same in groupby(sorted(arming), key=lambda report: report[1])]
     change_s = np.array([time_s for time_s, _ in changes[1:]])
     segments, seen = [], Counter[str]()
-    for trace in traces:
+    for trace in (piece.trace for piece in pieces):
         first_s, last_s = trace.time_s[[0, -1]]
         edges_s = np.unique([first_s, last_s, *np.clip(change_s, first_s, last_s)])
         for start_s, end_s in pairwise(edges_s):
