@@ -13,8 +13,8 @@ def test_a_long_name_hides_neither_the_count_nor_the_estimate(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(console, "stderr", Console(file=screen, force_terminal=True, width=80))
     name = "models/" + "long-" * 20
-    estimate = Result(name, simulated=True, net_mj=123.4, net_mj_high=129.0)
+    estimate = Result(name, delegate="gpu+cpu", net_mj=123.4, net_mj_high=129.0)
     with sweep_progress() as show:
         show(Progress(name, 7, 20, "measuring", estimate))
-    for text in ("7/20", "123.4 ± 5.6 mJ net (simulated)", "models/long-"):
+    for text in ("7/20", "123.4 ± 5.6 mJ net on gpu+cpu", "models/long-"):
         assert text in screen.getvalue()

@@ -36,6 +36,7 @@ def sweep_progress() -> Iterator[OnProgress]:
         status = progress.activity
         if result and result.net_mj is not None:
             status = f"{energy_text(result)} mJ net" + " (simulated)" * result.simulated
+            status += f" on {result.delegate}" * ("+" in (result.delegate or ""))
         if progress.activity == "done":
             status = "failed" if result and result.error else status
             console.note(f"[{progress.models_done}/{progress.models_in_all}] {name}: {status}")

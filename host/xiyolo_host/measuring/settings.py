@@ -30,7 +30,7 @@ class Settings:
     duration_s: float | None = None
     """One unbroken load of this length, in place of blocks and a tolerance."""
     data: str | Path | None = None
-    """A data set whose classes untrained models take."""
+    """A data set that gives untrained models their classes and size."""
     size: str | None = None
 
     def __post_init__(self) -> None:

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 @click.option(
     "--duration", "duration_s", type=float, metavar="S", help="One sustained load of S seconds."
 )
-@click.option("--data", metavar="PATH", help="A data set whose classes untrained models take.")
-@click.option("--size", metavar="PX|WxH", help="Input size, if not each model's own.")
+@click.option(
+    "--data", metavar="PATH", help="A data set that gives untrained models their classes and size."
+)
+@click.option("--size", metavar="PX|WxH", help="Input size. With --data, PX is the long side.")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
