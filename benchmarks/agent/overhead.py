@@ -66,15 +66,16 @@ def sampler_cost(folder: Path, model: Path) -> dict[str, float]:
 
 
 def loop_cost(model: Path) -> dict[str, float]:
-    """The runner's loop against a bare one, in alternating rounds."""
+    """The runner's loop against a bare one, in alternating rounds of CPU time."""
     invoke = invoke_of(model)
     ratios = []
     for _ in range(ROUNDS):
+        start_s = time.process_time()
         block = run_block(invoke, ROUND_S, [])
-        start_s = time.monotonic()
+        middle_s = time.process_time()
         for _ in range(block["inferences"]):
             invoke()
-        ratios.append((block["end_s"] - block["start_s"]) / (time.monotonic() - start_s))
+        ratios.append((middle_s - start_s) / (time.process_time() - middle_s))
     return {"latency_ms": block["latency_ms"], "loop_overhead_percent": 100 * (median(ratios) - 1)}
 
 
@@ -82,7 +83,7 @@ def help_ms() -> float:
     times_ms = []
     for _ in range(15):
         start_s = time.monotonic()
-        command = [Path(sys.executable).with_name("xiyolo-host"), "--help"]
+        command = [str(Path(sys.executable).with_name("xiyolo-host")), "--help"]
         subprocess.run(command, check=True, capture_output=True)
         times_ms.append(1000 * (time.monotonic() - start_s))
     return median(times_ms)
