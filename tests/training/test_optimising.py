@@ -38,7 +38,7 @@ def test_a_run_of_any_length_learns_at_every_step_and_ends_validated(epochs, ima
 
 def test_classes_are_inherited_by_name():
     earlier, fresh = weights_of(3, seed=1), weights_of(2, seed=2)
-    weights = inherit(fresh, ("van", "car"), earlier, ("bike", "person", "car"))
+    weights = inherit(fresh, ("van", "Car"), earlier, ("bike", "person", "car"))
     name = "head.class8.logits.weight"
     np.testing.assert_array_equal(weights[name], [fresh[name][0], earlier[name][2]])
     assert all(weights[name] is earlier[name] for name in fresh if ".logits." not in name)

@@ -1,18 +1,22 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.cli import run_cli, run_json
 from tests.training.tiny import TINY
-from xiyolo_search.networks.checkpoint import read_checkpoint
-from xiyolo_search.training.run_folder import STATE_FILE
+from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.networks.checkpoint import STATE_FILE, read_checkpoint
 from xiyolo_search.training.settings import Settings
 from xiyolo_search.training.train import train
 
+STOPPED = Path(__file__).with_name("fixtures") / "stopped-v1"
+GO_ON = ("train", "genome.toml", "--data", "data", "--epochs", 4, "--out", "run")
 TORCHRUN = [
     *(sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"),
     *("--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"),
@@ -38,6 +42,13 @@ def unbroken(tmp_path_factory, arguments):
     run = tmp_path_factory.mktemp("unbroken")
     run_cli(*arguments, "--out", run)
     return read_checkpoint(run)
+
+
+@pytest.fixture
+def stopped(tmp_path, monkeypatch):
+    """A run that the first release stopped after two steps of four, with its data."""
+    monkeypatch.chdir(shutil.copytree(STOPPED, tmp_path / "stopped"))
+    return Path("run", STATE_FILE)
 
 
 def assert_same_weights(run, expected):
@@ -66,6 +77,47 @@ def test_max_minutes_stops_and_each_repeat_goes_on(arguments, unbroken, tmp_path
     )
     run_cli(*arguments, "--out", tmp_path)
     assert_same_weights(tmp_path, unbroken)
+
+
+def test_a_version_1_run_resumes(stopped):
+    assert run_json(*GO_ON, "--max-minutes", 1e-9)["steps_done"] == 3
+    assert read_checkpoint(stopped).weights["adam/0/step"] == 3
+    assert run_json(*GO_ON)["finished"]
+
+
+def test_other_flags_are_refused_with_the_values_that_resume(stopped):
+    refusal = run_cli(*GO_ON, "--epochs", 9, "--size", 64, exit_code=1).stderr
+    assert "size (was 32)" in refusal
+    assert "epochs (was 4)" in refusal
+
+
+def test_other_images_with_the_same_names_and_labels_are_other_data(stopped):
+    for image in Path("data").rglob("*.pgm"):
+        image.write_bytes(image.read_bytes().replace(b"\xdc", b"\x01"))
+    assert "differs in: images" in run_cli(*GO_ON, exit_code=1).stderr
+
+
+def test_the_state_is_not_taken_for_a_model(stopped):
+    for model, message in [("run", "has no model yet"), (stopped, "is for resuming")]:
+        assert message in run_cli("export", model, "--out", "m.tflite", exit_code=1).stderr
+
+
+def test_the_model_of_an_unfinished_run_says_so(stopped, monkeypatch):
+    monkeypatch.setattr("xiyolo_search.training.settings.FEWEST_STEPS_A_VALIDATION", 1)
+    run_cli(*GO_ON, "--max-minutes", 1e-9)
+    for command in (["eval", "run", "--data", "data"], ["export", "run", "--out", "m.tflite"]):
+        assert "weights of epoch 3 of 4" in run_cli(*command).stderr
+    run_cli(*GO_ON)
+    assert "unfinished" not in run_cli("eval", "run", "--data", "data").stderr
+
+
+def test_of_two_runs_started_on_one_folder_only_one_goes_on(shapes, tmp_path):
+    def another_run_saves(_):
+        shutil.copy(STOPPED / "run" / STATE_FILE, tmp_path)
+
+    with pytest.raises(XiyoloError, match="holds another run"):
+        train(TINY, shapes, tmp_path, Settings(epochs=1), on_step=another_run_saves)
+    assert [path.name for path in tmp_path.iterdir()] == [STATE_FILE]
 
 
 def test_images_that_stream_from_disk_train_alike(shapes, unbroken, tmp_path, monkeypatch):

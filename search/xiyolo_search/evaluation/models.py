@@ -49,7 +49,8 @@ def load_detector(
         network = replace(network, given_class_names=tuple(names))
     from xiyolo_search.training.inference import TorchDetector
 
-    return LoadedModel(TorchDetector(network), [] if network.trained else [f"{model} {_UNTRAINED}"])
+    warnings = [*network.warnings] if network.trained else [f"{model} {_UNTRAINED}"]
+    return LoadedModel(TorchDetector(network), warnings)
 
 
 def _tflite_file(path: Path) -> Path | None:

@@ -21,6 +21,7 @@ from xiyolo_search.networks.weights import Weights, learned_convs, supernet_conv
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"  # in a run's folder
+STATE_FILE = "resume.safetensors"  # beside it, until the run has finished
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if path.is_dir():
         path = path / MODEL_FILE
     if not path.is_file():
+        if (path.parent / STATE_FILE).is_file():
+            raise XiyoloError(
+                f"The run {path.parent} has no model yet. Repeat its `train` command to go on."
+            )
         raise XiyoloError(f"There is no {path}. Name a folder that `xiyolo-host train` wrote.")
     try:
         with safetensors.safe_open(path, "numpy") as file:

@@ -32,6 +32,7 @@ class Network:
     trained_weights: Weights | None = None
     training_data: str | None = None  # the path that a run was trained on
     built_in_name: str | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def trained(self) -> bool:
@@ -131,5 +132,16 @@ def _trained(path: Path) -> Network:
             f"{path} is a supernet, which holds many networks. Choose one with `xiyolo-host "
             f"search`, or start from it with `xiyolo-host train GENOME --init {path}`."
         )
-    data = checkpoint.details.get("data")
-    return Network(checkpoint.architecture, checkpoint.class_names, checkpoint.weights, data)
+    if any("/" in name for name in checkpoint.weights):  # an optimiser's state
+        raise XiyoloError(
+            f"{path} is for resuming, and lacks the BatchNorm statistics that a model needs. "
+            "Name the run's folder."
+        )
+    network = Network(checkpoint.architecture, checkpoint.class_names, checkpoint.weights)
+    record, warnings = checkpoint.details.get("record"), []
+    if record and record["steps_done"] < record["steps"]:
+        warnings.append(
+            f"{path} is unfinished: these are the weights of epoch {record['kept_epoch']} of "
+            f"{record['steps'] // record['steps_an_epoch']}. Repeat its `train` command to go on."
+        )
+    return replace(network, training_data=checkpoint.details.get("data"), warnings=tuple(warnings))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.datasets.samples import class_key
 from xiyolo_search.networks.graph import Op
 from xiyolo_search.networks.head import BINS
 from xiyolo_search.networks.weights import Weights, weight_shapes
@@ -39,8 +40,9 @@ def inherit(
     fresh: Weights, class_names: Sequence[str], earlier: Weights, earlier_names: Sequence[str]
 ) -> Weights:
     """`earlier`'s weights. Classes are matched by name, and a new class keeps its fresh logits."""
-    rows = [row for row, name in enumerate(class_names) if name in earlier_names]
-    earlier_rows = [earlier_names.index(class_names[row]) for row in rows]
+    earlier_row = {class_key(name): row for row, name in enumerate(earlier_names)}
+    rows = [row for row, name in enumerate(class_names) if class_key(name) in earlier_row]
+    earlier_rows = [earlier_row[class_key(class_names[row])] for row in rows]
     branch = [name for name in fresh if name.startswith(_CLASS_BRANCH)]
     # A baseline's class branch widens with its classes, and then none of it carries over.
     keeps_branch = all(

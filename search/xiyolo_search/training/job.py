@@ -13,6 +13,8 @@ from xiyolo_search.networks.size import Size
 from xiyolo_search.networks.weights import Weights
 from xiyolo_search.training.settings import Settings
 
+_HASHED_IMAGES = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -41,6 +43,10 @@ class Job:
         for sample in self.dataset.split("train") + self.dataset.split("val"):
             data.update(sample.path.name.encode(errors="replace"))
             data.update(sample.boxes.round().tobytes() + sample.classes.tobytes())
+        # Two cameras' sets, such as visible and thermal, may share every name and label.
+        samples, images = self.dataset.split("train"), hashlib.sha256()
+        for sample in samples[:: len(samples) // _HASHED_IMAGES + 1]:
+            images.update(sample.path.read_bytes())
         start = hashlib.sha256()
         for name, weight in sorted((self.inherited or {}).items()):
             start.update(name.encode() + weight.tobytes())
@@ -49,6 +55,7 @@ class Job:
         return {
             "size": str(self.architecture.size),
             "data": data.hexdigest()[:16],
+            "images": images.hexdigest()[:16],
             "network": hashlib.sha256(repr(self.architecture).encode()).hexdigest()[:16],
             "init": start.hexdigest()[:16] if self.inherited else None,
             "supernet": self.supernet,

@@ -6,6 +6,7 @@ from pathlib import Path
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.networks.checkpoint import (
     MODEL_FILE,
+    STATE_FILE,
     Checkpoint,
     read_checkpoint,
     write_checkpoint,
@@ -13,8 +14,6 @@ from xiyolo_search.networks.checkpoint import (
 from xiyolo_search.networks.weights import Weights
 from xiyolo_search.training.job import Job
 from xiyolo_search.training.record import Record
-
-STATE_FILE = "resume.safetensors"
 
 
 class RunFolder:
@@ -49,6 +48,9 @@ class RunFolder:
         self._state.unlink(missing_ok=True)
 
     def _write(self, path: Path, weights: Weights, record: Record) -> None:
+        # Jobs started together on one folder all found it empty. Only one of them may go on.
+        if held := next(filter(Path.exists, (self._state, self._model)), None):
+            self._read(held)
         job = self._job
         details = {"recipe": job.recipe, "record": record.to_json(), **job.details}
         details["data"] = str(job.dataset.source)
@@ -57,9 +59,14 @@ class RunFolder:
 
     def _read(self, path: Path) -> tuple[Record, Weights]:
         checkpoint = read_checkpoint(path)
-        earlier = checkpoint.details.get("recipe", {})
         recipe = json.loads(json.dumps(self._job.recipe))
-        changed = [name for name, value in recipe.items() if earlier.get(name) != value]
+        # An entry that a later release adds to recipes must not lock earlier runs.
+        earlier = recipe | checkpoint.details.get("recipe", dict.fromkeys(recipe))
+        changed = [
+            f"{name} (was {was})" if name == "size" or type(was) in (int, float) else name
+            for name, was in earlier.items()
+            if was != recipe.get(name)
+        ]
         if changed:
             raise XiyoloError(
                 f"{self.path} holds another run, which differs in: {', '.join(changed)}. "

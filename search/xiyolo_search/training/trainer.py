@@ -67,8 +67,8 @@ class _Trainer:
         schedule = Schedule.of(job.settings.epochs, batch, len(samples), processes.total)
         self._schedule = schedule
         self.record = record or Record(schedule.steps, schedule.steps_an_epoch, schedule.batch)
-        self._scenes = Scenes(samples, job.architecture.size)
         self._evaluator = Evaluator(job.dataset.split("val"), job.dataset.class_names)
+        self._scenes = Scenes(samples, job.architecture.size)
         self._learner = Learner(
             job.convs,
             job.inherited or fresh_weights(job.convs, job.settings.seed),
