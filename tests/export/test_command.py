@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,22 @@ def test_int8_of_a_run_uses_the_data_that_it_was_trained_on(run, data, out, tmp_
     remembering = write_run(tmp_path, uniform_genome(), data=str(data))
     run_cli("export", remembering, "--out", out, "--precision=int8")
     assert out.read_bytes() == named.read_bytes()
+
+
+@pytest.mark.parametrize("patterns", [("*.txt", "*.yaml"), ("train", "test", "*.yaml")])
+def test_int8_needs_neither_labels_nor_a_train_split(run, data, out, tmp_path, patterns):
+    part = shutil.copytree(data.parent, tmp_path / "part", ignore=shutil.ignore_patterns(*patterns))
+    result = run_json("export", run, "--out", out, "--precision=int8", "--data", part)
+    assert inspect_tflite(out.read_bytes()) == TfliteInfo("int8", False, CLASS_NAMES)
+    assert 0 < result["torch_check"]["score_error"] < 0.05
+
+
+def test_another_models_labels_are_not_left_beside_the_file(run, out):
+    labels = Path(run_json("export", run, "--out", out, "--no-check")["labels_file"])
+    out.unlink()
+    labels.write_text("cat\ndog\n")
+    assert "another model's" in run_cli("export", run, "--out", out, exit_code=1).stderr
+    assert (out.exists(), labels.read_text()) == (False, "cat\ndog\n")
 
 
 def test_an_untrained_model_takes_the_datas_classes(data, out):

@@ -20,13 +20,22 @@ _USUAL_YAML_STEMS = ("data", "dataset")
 _Contents = tuple[list[str], dict[str, list[Annotation]]]  # class names, and splits
 
 
-def load_dataset(path: Path | str) -> Dataset:
-    """Read a data.yaml, a COCO .json, or a folder in YOLO, Pascal VOC or COCO layout."""
+def load_dataset(path: Path | str, *, need_labels: bool = True) -> Dataset:
+    """Read a data.yaml, a COCO .json, or a folder in YOLO, Pascal VOC or COCO layout.
+
+    Without `need_labels`, a folder of unlabelled images is a train split with no classes.
+    """
     path = Path(os.path.abspath(os.path.expanduser(path)))
     if not path.exists():
         raise XiyoloError(f"There is no data set at {path}. Give its folder or its data.yaml.")
     flaws = Flaws()
-    root, (class_names, annotations) = _read_layout(path, flaws)
+    try:
+        root, (class_names, annotations) = _read_layout(path, flaws)
+    except NoLabelsError:
+        bare = [] if need_labels else find_files(path, IMAGE_SUFFIXES)
+        if readable := make_samples([Annotation(image, []) for image in bare], flaws):
+            return Dataset(path, path, (), {"train": readable}, tuple(flaws.warnings()))
+        raise
     samples = {split: make_samples(members, flaws) for split, members in annotations.items()}
     if not any(len(sample.boxes) for members in samples.values() for sample in members):
         raise XiyoloError("\n".join([f"{path} holds no labelled object.", *flaws.warnings()]))

@@ -19,10 +19,11 @@ from xiyolo_search.networks.loading import Network
 from xiyolo_search.networks.size import Size
 
 if TYPE_CHECKING:
-    from xiyolo_search.datasets import Dataset
+    from xiyolo_search.datasets import Dataset, Sample
 
 CALIBRATION_IMAGES = 128
 _CHECK_IMAGES = 4
+_ADVICE = "Choose another --out, or replace it with --force."
 _FLOAT_LIMIT = Agreement(score_error=0.01, box_error_px=0.5)
 _INT8_LIMIT = Agreement(score_error=0.1, box_error_px=4.0)
 
@@ -58,10 +59,18 @@ def export_model(
         dataset = _training_dataset(network)
     beside = vendor.server_files(out, network.class_names, precision)
     earlier = {} if force else _earlier_server_files(out, network)
-    calibration = _images(dataset, "train", size, CALIBRATION_IMAGES) if dataset else None
+    edited = [
+        path
+        for path, text in beside.items()
+        if not force and path.exists() and path.read_bytes() not in (text, earlier.get(path))
+    ]
+    labels, config = vendor.labels_path(out), vendor.config_path(out)
+    if labels in edited and earlier.get(labels) != beside[labels]:
+        raise XiyoloError(f"{labels} was written for another model's classes. {_ADVICE}")
+    calibration = _images(dataset.typical_samples, size, CALIBRATION_IMAGES) if dataset else None
     content = export_tflite(network, precision, calibration)
 
-    warnings = []
+    warnings = [*network.warnings]
     if not network.trained:
         warnings.append("The weights are untrained: this file is for measuring, not for detecting.")
     agreement = None
@@ -75,11 +84,10 @@ def export_model(
         warnings.append(f"Replaced the earlier {out}.")
     write_atomically(out, content)
     for path, text in beside.items():
-        if force or not path.exists() or path.read_bytes() in (text, earlier.get(path)):
-            write_atomically(path, text)
-        else:
+        if path in edited:
             warnings.append(f"Kept {path}, which has been edited. --force writes it anew.")
-    labels, config = vendor.labels_path(out), vendor.config_path(out)
+        else:
+            write_atomically(path, text)
     return Export(out, labels, config, len(content), agreement, tuple(warnings))
 
 
@@ -87,15 +95,14 @@ def _earlier_server_files(out: Path, network: Network) -> dict[Path, bytes]:
     """What the export now at `out` wrote beside it. Refuses a file that is worth keeping."""
     if not out.exists() or not out.stat().st_size:
         return {}
-    advice = "Choose another --out, or replace it with --force."
     try:
         earlier = inspect_tflite(out.read_bytes())
     except XiyoloError:
         earlier = None
     if earlier is None or earlier.untrained is None:
-        raise XiyoloError(f"{out} exists, and XiYOLO did not export it. {advice}")
+        raise XiyoloError(f"{out} exists, and XiYOLO did not export it. {_ADVICE}")
     if not earlier.untrained and not network.trained:
-        raise XiyoloError(f"{out} holds trained weights, and these are untrained. {advice}")
+        raise XiyoloError(f"{out} holds trained weights, and these are untrained. {_ADVICE}")
     return vendor.server_files(out, earlier.class_names or (), earlier.precision)
 
 
@@ -110,11 +117,10 @@ def _training_dataset(network: Network) -> "Dataset":
     return load_dataset(Path(network.training_data))
 
 
-def _images(dataset: "Dataset", split: str, size: Size, count: int) -> Iterator[np.ndarray]:
+def _images(samples: "list[Sample]", size: Size, count: int) -> Iterator[np.ndarray]:
     """Spread evenly through the split, as neighbouring frames look alike."""
     from xiyolo_search.datasets import Letterbox
 
-    samples = dataset.split(split)
     for index in np.linspace(0, len(samples) - 1, min(count, len(samples)), dtype=int):
         sample = samples[index]
         yield Letterbox((sample.height, sample.width), size).load(sample.path)
@@ -123,7 +129,8 @@ def _images(dataset: "Dataset", split: str, size: Size, count: int) -> Iterator[
 def _check_images(dataset: "Dataset | None", size: Size) -> np.ndarray:
     if dataset is None:
         return noise_images(size, 1, seed=1)
-    return np.stack(list(_images(dataset, "val", size, _CHECK_IMAGES))) / np.float32(255)
+    samples = dataset.splits.get("val") or dataset.typical_samples
+    return np.stack(list(_images(samples, size, _CHECK_IMAGES))) / np.float32(255)
 
 
 def _judge(agreement: Agreement, precision: str) -> list[str]:

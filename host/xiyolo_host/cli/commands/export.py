@@ -25,7 +25,7 @@ from xiyolo_host.cli import options
 @click.option(
     "--data",
     type=click.Path(path_type=Path),
-    help="Images to calibrate int8 on, if not a run's own. An untrained model takes the classes.",
+    help="A data set, or any folder of images, to calibrate int8 on.  [default: a run's own]",
 )
 @click.option("--size", metavar="PX|WxH", help="Input size. With --data, PX is the long side.")
 @click.option("--no-check", is_flag=True, help="Do not compare the file's output with torch's.")
@@ -62,7 +62,7 @@ def command(
     if data is not None:
         from xiyolo_search.datasets import load_dataset
 
-        dataset = load_dataset(data)
+        dataset = load_dataset(data, need_labels=False)
     network = load_network(model, size=size, dataset=dataset)
     export = export_model(network, out, precision, dataset, check=not no_check, force=force)
     for warning in (*(dataset.warnings if dataset else ()), *export.warnings):
