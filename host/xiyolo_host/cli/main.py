@@ -9,6 +9,17 @@ import click
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_host.cli import commands
 
+# What a GPU server with the usual scientific libraries may still lack: module, and package.
+_WHEELS = {
+    "hotcoco": "hotcoco",
+    "yaml": "PyYAML",
+    "platformdirs": "platformdirs",
+    "ai_edge_litert": "ai-edge-litert",
+    "flatbuffers": "flatbuffers",
+    "paramiko": "paramiko",
+    "psutil": "psutil",
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -33,6 +44,12 @@ class _Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
         except ModuleNotFoundError as error:
+            if wheel := _WHEELS.get(error.name or ""):
+                raise click.ClickException(
+                    f"This needs {wheel}. Run `pip install {wheel}` or, with no network, carry "
+                    f"over what `pip download {wheel}` fetches. docs/training.md lists the wheels "
+                    "for an offline server."
+                ) from error
             if error.name != "torch":
                 raise
             raise click.ClickException(

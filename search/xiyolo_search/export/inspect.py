@@ -10,20 +10,11 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-from ai_edge_litert import schema_py_generated as schema
-
 from xiyolo_estimator.tflite_graph import Subgraph, damaged_model, read_subgraph
 
 METADATA_NAME = "xiyolo"
 _MAX_METADATA_BYTES = 1_000_000
-_PRECISIONS = {
-    schema.TensorType.FLOAT32: "fp32",
-    schema.TensorType.FLOAT16: "fp16",
-    schema.TensorType.INT4: "int4",
-    schema.TensorType.INT8: "int8",
-    schema.TensorType.UINT8: "uint8",
-    schema.TensorType.INT16: "int16",
-}
+_PRECISIONS = {0: "fp32", 1: "fp16", 3: "uint8", 7: "int16", 9: "int8", 17: "int4"}  # TensorType
 
 
 @dataclass(frozen=True)
@@ -39,6 +30,8 @@ class TfliteInfo:
 
 def inspect_tflite(content: bytes) -> TfliteInfo:
     """Raises XiyoloError for a file that is not TFLite, or is cut short."""
+    from ai_edge_litert import schema_py_generated as schema
+
     subgraph = read_subgraph(content)
     try:
         model = schema.Model.GetRootAs(content)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from xiyolo_search.networks.size import Size
 
 
 def run_tflite(content: bytes, images: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:
     """The outputs for each (height, width, 3) image of floats, without their batch axis."""
+    from ai_edge_litert.interpreter import Interpreter
+
     interpreter = Interpreter(model_content=content)
     interpreter.allocate_tensors()
     source = interpreter.get_input_details()[0]["index"]

@@ -6,10 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
-from xiyolo_search.export.flatbuffer import serialise
 from xiyolo_search.export.inspect import METADATA_NAME
-from xiyolo_search.export.lowering import lower, with_half_kernels
-from xiyolo_search.export.quantisation import quantise
 from xiyolo_search.export.runtime import noise_images
 from xiyolo_search.networks.loading import Network
 from xiyolo_search.networks.size import Size
@@ -31,6 +28,11 @@ def export_tflite(
     as floats from 0 to 1. With none it takes them from seeded noise, and the file records that:
     it costs the same energy, and is not fit to detect with.
     """
+    # Imported here, so that `search` runs on a server with no LiteRT.
+    from xiyolo_search.export.flatbuffer import serialise
+    from xiyolo_search.export.lowering import lower, with_half_kernels
+    from xiyolo_search.export.quantisation import quantise
+
     if precision not in PRECISIONS:
         raise UsageError(f"The precision {precision!r} is not one of {', '.join(PRECISIONS)}.")
     if (count := parameter_count(network.graph)) > MAX_PARAMETERS:
