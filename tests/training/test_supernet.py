@@ -9,10 +9,12 @@ from tests.training.tiny import TINY
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.networks.checkpoint import Checkpoint, write_checkpoint
 from xiyolo_search.networks.genome import KERNELS, RATIOS, write_genome
+from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.weights import supernet_convs
-from xiyolo_search.search.space import Space
+from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.training.initial_weights import fresh_weights
 from xiyolo_search.training.subnets import Supernet
+from xiyolo_search.training.supernet import space_for
 
 SPACE = Space(TINY)
 
@@ -33,6 +35,14 @@ def test_the_checkpoint_names_its_space_and_data(supernet, shapes_path):
     details = supernet.checkpoint.details
     assert Space.from_json(details["space"]) == SPACE
     assert details["data"] == str(shapes_path)
+
+
+def test_the_space_of_a_built_in_name_holds_it_and_yolov8ns_skeleton(shapes):
+    largest = space_for("xiyolo-n", shapes).largest()
+    for held in (load_network("xiyolo-n").architecture, nano_skeleton(largest.size, 3)):
+        assert largest.head_width >= held.head_width
+        for most, stage in zip(largest.stages, held.stages, strict=True):
+            assert most.repeats >= stage.repeats and most.width >= stage.width
 
 
 def test_training_reaches_every_weight(supernet):

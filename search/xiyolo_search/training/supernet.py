@@ -1,5 +1,6 @@
 """Once-for-all training (arXiv 1908.09791): one store of weights for every genome of a space."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from xiyolo_search.networks.checkpoint import read_checkpoint
 from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.size import SizeLike
 from xiyolo_search.networks.weights import supernet_convs
-from xiyolo_search.search.space import Space
+from xiyolo_search.search.scaling import SCALE_STEPS, scaled
+from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
 from xiyolo_search.training.record import Record
@@ -26,10 +28,17 @@ SANDWICH_STEPS = 8
 def space_for(
     model: str | Path | Genome, dataset: Dataset, size: SizeLike | None = None, kind: str = "full"
 ) -> Space:
-    """The space whose deepest and widest network is `model`, at the data's classes."""
-    base = network_for(model, dataset, size).architecture
+    """The space whose deepest and widest network is `model`, at the data's classes.
+
+    A built-in genome was cut down for other data, so it is first grown to YOLOv8's extents.
+    """
+    network = network_for(model, dataset, size)
+    base = network.architecture
     if not isinstance(base, Genome):
         raise UsageError(f"A supernet needs a genome, such as xiyolo-n, and {model} is a baseline.")
+    if network.built_in_name:
+        steps = SCALE_STEPS[network.built_in_name[-1]]
+        base = _grown_to(base, scaled(nano_skeleton(base.size, base.classes), steps))
     return Space(base, kind)
 
 
@@ -53,6 +62,16 @@ def train_supernet(
     subnet_at = partial(_subnet_at, space, settings.seed)
     job = Job(largest, convs, dataset, settings, inherited, subnet_at, {"space": space.to_json()})
     return run_job(job, out, on_step)
+
+
+def _grown_to(genome: Genome, least: Genome) -> Genome:
+    stages = tuple(
+        own._replace(repeats=max(own.repeats, other.repeats), width=max(own.width, other.width))
+        for own, other in zip(genome.stages, least.stages, strict=True)
+    )
+    ends = ("stem_width", "head_width", "head_repeats")
+    extents = {name: max(getattr(genome, name), getattr(least, name)) for name in ends}
+    return replace(genome, stages=stages, **extents)
 
 
 def _subnet_at(space: Space, seed: int, step: int) -> Genome:
