@@ -29,7 +29,8 @@ print(time.perf_counter() - start)
 READ_CSV = TIMED_CALL.format(imports="import pandas", call="pandas.read_csv(sys.argv[1])")
 REPLAY = TIMED_CALL.format(
     imports="from xiyolo_host.replaying import LogOptions, replay",
-    call="assert not replay(sys.argv[1], LogOptions(marks=sys.argv[2:]))[0].error",
+    call="error = replay(sys.argv[1], LogOptions(marks=sys.argv[2:]))[0].error\n"
+    "assert not error, error",
 )
 
 
@@ -43,7 +44,7 @@ class Cost(NamedTuple):
 def run(*arguments: object, exit_code: int = 0) -> Cost:
     start = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         stdout = child.stdout.read() if child.stdout else b""
         _, status, usage = os.wait4(child.pid, 0)
     assert os.waitstatus_to_exitcode(status) == exit_code, command

@@ -7,6 +7,7 @@ import pytest
 
 from tests.analysis.traces import IDLE_W, LOAD_W, blocks_of, jittered, recorded
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.summary import summarise
 from xiyolo_host.analysis.trace import Blocks, Trace
 
@@ -22,6 +23,15 @@ def test_late_and_missing_reads_do_not_change_the_energy():
     result = summarise("m", Trace(time_s, np.full(9, 5.0)), None)
     assert (result.energy_j, result.duration_s, result.mean_power_w) == pytest.approx((50, 10, 5))
     assert result.net_mj is result.total_mj is result.inferences is None
+
+
+@pytest.mark.parametrize("count", [2, 8, 9, 10, 50_001, 120_003])
+def test_energy_up_to_any_time(count):
+    random = np.random.default_rng(count)
+    time_s = np.cumsum(random.random(count))
+    ends_s = np.append(random.uniform(time_s[0], time_s[-1], 50), time_s[[0, -1]])
+    ramp = Integral(Trace(time_s, 2 * time_s))
+    assert ramp.up_to_j(ends_s) == pytest.approx(ends_s**2 - time_s[0] ** 2)
 
 
 def test_many_samples_in_a_spike_weigh_only_their_time():

@@ -20,11 +20,13 @@ def summarise(
     blocks: Blocks | None,
     *,
     known_response: Mapping[str, Any] | None = None,
+    dithered: bool = False,
 ) -> Result:
     """Every energy, power and latency figure that the trace and its blocks can tell.
 
     `known_response` is `details["sensor_response"]` of an earlier result from the same sensor.
     It narrows the interval, and is passed over if this trace contradicts it.
+    `dithered` says that frames came at random moments, so that their pace cannot alias.
     """
     if len(trace.time_s) < 2 or trace.time_s[-1] <= trace.time_s[0]:
         raise XiyoloError("The trace needs power samples at two or more different times.")
@@ -47,7 +49,8 @@ def summarise(
 
     busy = busy_spans(trace, blocks)
     powers = powers_of(trace, integral, busy, known_response)
-    doubts = cautions.of_pace(busy, mean_interval_s(trace)) + cautions.of_latency(busy)
+    doubts = [] if dithered else cautions.of_pace(busy, mean_interval_s(trace))
+    doubts += cautions.of_latency(busy)
     result = replace(
         result,
         net_power_w=powers.net.value if powers.net else None,
