@@ -133,3 +133,26 @@ def test_a_counter_that_moves_less_often_than_it_is_polled(poll_s, update_s, ste
     result = read_one(write(tmp_path, log), marks=write(tmp_path, marks, "marks.csv"))
     assert result.net_power_w == approx(3, rel=0.03)
     assert result.energy_j == approx(counted_j[-1] - counted_j[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "inferences"),
+    [
+        ("n", "{}", 10),
+        ("frame_count", "10{}", 10),
+        ("detection_count", "3", 10),
+        ("dropped_frames", "0", 10),
+        ("runs", "7", 70),
+        ("num_infer", "7", 70),
+    ],
+)
+def test_only_a_count_of_inferences_counts(name, cell, inferences, tmp_path):
+    rows = "".join(f"{2 + i / 10},{2.1 + i / 10},{cell.format(i)}\n" for i in range(10))
+    marks = write(tmp_path, f"start_s,end_s,{name}\n{rows}", "marks.csv")
+    result = read_one(write(tmp_path, samples(TIME_S, POWER_W)), marks=marks)
+    assert result.inferences == inferences
+
+
+def test_marks_of_several_models_are_not_pooled(tmp_path):
+    marks = write(tmp_path, "model,start_s,end_s,inferences\na,2,3,9\nb,4,5,9\n", "marks.csv")
+    assert "several models" in refusal(write(tmp_path, samples(TIME_S, POWER_W)), marks=marks)

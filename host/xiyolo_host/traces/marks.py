@@ -9,7 +9,7 @@ import pandas as pd
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.layout import Column, Layout, find_layout
-from xiyolo_estimator.tables.named import read_strictly
+from xiyolo_estimator.tables.named import find_column, read_strictly
 from xiyolo_estimator.tables.units import words_of
 from xiyolo_host.analysis.preparation import mean_interval_s
 from xiyolo_host.analysis.trace import Blocks, Floats, Trace
@@ -19,7 +19,9 @@ from xiyolo_host.traces.log import Clock
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.times import unix_unit
 
-_COUNTS = ("inferences", "count", "frames", "iterations", "images", "n")
+_COUNTS = {"count", "n", "num", "frames", "iterations", "iters", "images", "runs", "reps", "calls"}
+_OF_COUNTS = _COUNTS | {"inference", "infer", "frame", "iteration", "image", "number", "of"}
+_FEWEST_NUMBERED = 4
 _ROUNDING_S = 1e-6
 _LONGEST_USUAL_INFERENCE_S = 1.0
 
@@ -47,7 +49,12 @@ def read_marks(path: Path, clock: Clock, options: LogOptions) -> Marks:
             f"{path} needs the columns start_s, end_s and inferences (or the first two, with one "
             f"row an inference). It has {layout.listing() if layout.header else 'no header'}."
         )
-    count = _find(layout, _COUNTS)
+    if (model := find_column(layout, "model")) and len(set(model.sample)) > 1:
+        raise XiyoloError(f"{path} holds the marks of several models. Give each a file of its own.")
+    counts = filter(_is_count, layout.columns)
+    count = min(
+        counts, key=lambda c: ("inferences" not in c.name.lower(), len(c.name)), default=None
+    )
     columns = [start, last, count] if count and count not in (start, last) else [start, last]
     frame = read_strictly(layout, {c: "text" if holds_dates(c) else "number" for c in columns})
     frame[0] = _seconds(path, frame[0].to_numpy(), start, clock)
@@ -101,11 +108,20 @@ def _find(layout: Layout, names: Collection[str]) -> Column | None:
     """The column with the first of these words in its name."""
     for name in names:
         found = [column for column in layout.columns if name in words_of(column.name)]
-        if name in _COUNTS:  # not `inferences_per_s`
-            found = [column for column in found if column.style.unit is None]
         if found:
             return min(found, key=lambda column: len(column.name))
     return None
+
+
+def _is_count(column: Column) -> bool:
+    """Not `inferences_per_s`, nor `detection_count`, nor an `n` that numbers the rows."""
+    words = set(words_of(column.name))
+    if column.style.unit or not (
+        "inferences" in words or (words & _COUNTS and words <= _OF_COUNTS)
+    ):
+        return False
+    steps = np.diff(np.array([column.style.read(cell) for cell in column.sample], float))
+    return len(steps) < _FEWEST_NUMBERED or np.mean(steps == 1) < 0.9
 
 
 def _seconds(path: Path, cells: Floats, column: Column, clock: Clock) -> Floats:
