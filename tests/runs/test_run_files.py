@@ -112,9 +112,18 @@ def test_a_runner_that_cannot_count(result_of, records):
     for block in of_type(records, "block"):
         block.update(inferences=None, latency_ms=None, latencies_ms=[])
     result = result_of(records)
-    assert result.net_mj == pytest.approx(counted.net_mj, rel=1e-3)
+    assert result.net_mj == pytest.approx(result.net_power_w * counted.latency_ms, rel=1e-6)
+    assert counted.net_mj_low < result.net_mj < counted.net_mj_high
     assert (result.inferences, result.latency_p50_ms) == (None, None)
     assert "latency is that of its warm-up" in result.warnings[0]
+
+
+def test_a_pace_that_the_agent_dithered_is_not_said_to_alias(result_of, records):
+    for block in of_type(records, "block"):
+        block["inferences"] = 10 * (block["end_s"] - block["start_s"])
+    assert "uneven pace" in str(result_of(records).warnings)
+    of_type(records, "start")[0]["fps"] = 10
+    assert "uneven pace" not in str(result_of(records).warnings)
 
 
 def test_a_split_graph_is_labelled(result_of, records):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xiyolo_agent.pacing import can_lock
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.summary import summarise
 from xiyolo_host.analysis.trace import Blocks, Trace
@@ -31,7 +32,8 @@ def result_of_run(run: Run, *, gain: float | None = None, until_s: float | None 
         _check_sound(run)
         trace, blocks = _trace_and_blocks(run, conditions.gain, until_s)
         known_response = run.request.get("known_response")
-        result = summarise(name, trace, blocks, known_response=known_response)
+        dithered = conditions.fps is not None and can_lock(conditions.fps)
+        result = summarise(name, trace, blocks, known_response=known_response, dithered=dithered)
         result = _with_runner_figures(result, run, len(blocks))
         result = replace(
             result,
