@@ -8,6 +8,7 @@ import pytest
 from tests.analysis.traces import IDLE_W, LOAD_W, blocks_of, jittered, recorded
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.integration import Integral
+from xiyolo_host.analysis.repeats import fresh_samples
 from xiyolo_host.analysis.summary import summarise
 from xiyolo_host.analysis.trace import Blocks, Trace
 
@@ -32,6 +33,12 @@ def test_energy_up_to_any_time(count):
     ends_s = np.append(random.uniform(time_s[0], time_s[-1], 50), time_s[[0, -1]])
     ramp = Integral(Trace(time_s, 2 * time_s))
     assert ramp.up_to_j(ends_s) == pytest.approx(ends_s**2 - time_s[0] ** 2)
+
+
+@pytest.mark.parametrize("chance", [0.1, 0.3, 0.5])
+def test_a_reading_that_flickers_is_not_taken_for_a_held_one(chance):
+    power_w = 5.0 + np.cumsum(np.random.default_rng(0).random(300) < chance) % 2
+    assert fresh_samples(Trace(np.arange(300) / 5, power_w), 10) is None
 
 
 def test_many_samples_in_a_spike_weigh_only_their_time():

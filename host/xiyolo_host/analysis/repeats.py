@@ -5,7 +5,7 @@ import numpy as np
 from xiyolo_host.analysis.trace import Indices, Trace
 
 _FEWEST_POLLS = 1.4
-_MOST_STRAYS = 0.1
+_LEAST_ON_BEAT = 0.8
 
 
 def fresh_samples(trace: Trace, fewest_changes: int) -> Indices | None:
@@ -18,10 +18,9 @@ def fresh_samples(trace: Trace, fewest_changes: int) -> Indices | None:
     poll_s, holds_s = (time_s[-1] - time_s[0]) / (len(time_s) - 1), np.diff(time_s[changes])
     shortest_s = np.quantile(holds_s, 0.05)
     beat_s = holds_s[holds_s <= max(shortest_s + 1.5 * poll_s, 1.2 * shortest_s)].mean()
-    if beat_s < _FEWEST_POLLS * poll_s:
-        return None
-    beats = np.maximum(np.round(holds_s / beat_s), 1)
-    if np.mean(np.abs(holds_s - beats * beat_s) > max(poll_s, beat_s / 10)) > _MOST_STRAYS:
+    # A coarse reading that flickers between two steps also repeats, but for any length of time.
+    is_on_beat = np.abs(holds_s - beat_s) < max(poll_s, beat_s / 10)
+    if beat_s < _FEWEST_POLLS * poll_s or is_on_beat.mean() < _LEAST_ON_BEAT:
         return None
     # An update that gave the same value again counts too, as do those before the first change.
     ends = np.unique(np.r_[0, changes, len(values) - 1])
