@@ -122,9 +122,9 @@ class Experiment:
         """The networks that a step trains from scratch for `EPOCHS`."""
         if step == "baselines":
             return {
-                "YOLO12n": Baseline("yolo12n", SIZE, CLASSES),
                 "YOLOv8n": Baseline("yolov8n", SIZE, CLASSES),
                 "YOLOv8n, smaller": Baseline("yolov8n", SMALLER_SIZE, CLASSES),
+                "YOLO12n": Baseline("yolo12n", SIZE, CLASSES),
             }
         if step == "favourite":
             return {"The supernet's favourite": self.favourite}
