@@ -11,6 +11,7 @@ import pytest
 from tests.cli import run_cli, run_json
 from tests.training.tiny import TINY
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.datasets import load_dataset
 from xiyolo_search.networks.checkpoint import STATE_FILE, read_checkpoint
 from xiyolo_search.training.settings import Settings
 from xiyolo_search.training.train import train
@@ -109,6 +110,13 @@ def test_the_model_of_an_unfinished_run_says_so(stopped, monkeypatch):
         assert "weights of epoch 3 of 4" in run_cli(*command).stderr
     run_cli(*GO_ON)
     assert "unfinished" not in run_cli("eval", "run", "--data", "data").stderr
+
+
+def test_a_run_among_its_data_is_not_taken_for_data(stopped):
+    before = load_dataset("data")
+    train("genome.toml", before, "data/train", Settings(epochs=1), init=str(stopped))
+    after = load_dataset("data")
+    assert (len(after.split("train")), after.warnings) == (len(before.split("train")), ())
 
 
 def test_of_two_runs_started_on_one_folder_only_one_goes_on(shapes, tmp_path):

@@ -98,6 +98,7 @@ def test_a_baseline_with_attention_trains_at_the_shape_of_the_data(tmp_path):
         (["--max-minutes", -1], "--max-minutes must be above 0"),
         (["--seed", -1], "--seed"),
         (["--batch", 1], "at least the 2"),
+        (["--batch", 10**6], "at most 8192"),
         (["--size", 100], "multiple of 32"),
         (["--space", "paper"], "Add --supernet"),
         (["--supernet"], "needs a genome"),
@@ -123,6 +124,7 @@ def test_a_full_gpu_gets_advice(tiny_path, shapes_path, tmp_path, monkeypatch):
     assert "Lower --batch" in run_cli("train", *arguments, exit_code=1).stderr
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_it_learns_on_a_gpu(tiny_path, shapes_path, tmp_path):
     torch.cuda.reset_peak_memory_stats()

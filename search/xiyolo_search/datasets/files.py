@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_search.networks.checkpoint import CURVES_FILE, MODEL_FILE, PREDICTIONS_FILE
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm"})
 
@@ -21,6 +22,8 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
             key=frame_order,
         )
         wanted = [name for name in names if suffix_of(name) in suffixes and not _is_hidden(name)]
+        if MODEL_FILE in names:  # a run among the data
+            wanted = [name for name in wanted if name not in (CURVES_FILE, PREDICTIONS_FILE)]
         found += [parent_path / name for name in sorted(wanted, key=frame_order)]
     return found
 

@@ -36,8 +36,8 @@ class ImageResult:
 
 def detect_files(
     detector: Detector,
-    sources: Sequence[Path],
-    out: Path | None = None,
+    sources: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
     *,
     min_score: float = DISPLAY_MIN_SCORE,
     force: bool = False,
@@ -45,7 +45,8 @@ def detect_files(
     """Draw on a copy of each image, and of each folder's images, in `out` or a new folder."""
     if not 0 <= min_score <= 1:
         raise UsageError(f"The least score must be from 0 to 1, not {min_score}.")
-    for image_path, picture in _plan_pictures(sources, out or _new_folder(), force).items():
+    paths = list(map(Path, [sources] if isinstance(sources, str | Path) else sources))
+    for image_path, picture in _plan_pictures(paths, Path(out or _new_folder()), force).items():
         try:
             image = load_image(image_path)
         except XiyoloError as error:

@@ -25,7 +25,7 @@ def evaluate_model(
     split: str = "val",
     *,
     size: SizeLike | None = None,
-    labels: Path | None = None,
+    labels: str | Path | None = None,
     on_progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
     """Score a .tflite file or a trained run. `on_progress` gets images done and their total."""

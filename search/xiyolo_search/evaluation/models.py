@@ -25,14 +25,14 @@ def load_detector(
     model: str | Path,
     *,
     size: SizeLike | None = None,
-    labels: Path | None = None,
+    labels: str | Path | None = None,
     dataset: Dataset | None = None,
 ) -> LoadedModel:
     """Load a .tflite file, a trained run, a genome file or a built-in name.
 
     `labels` is a file of class names, one a line, that replace the model's own.
     """
-    names = read_lines(labels) if labels else None
+    names = read_lines(Path(labels)) if labels else None
     if names == []:
         raise XiyoloError(f"{labels} is empty. Write the model's classes in it, one a line.")
     if file := _tflite_file(Path(model).expanduser()):

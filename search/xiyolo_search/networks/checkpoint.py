@@ -22,6 +22,8 @@ from xiyolo_search.networks.weights import Weights, learned_convs, supernet_conv
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"  # in a run's folder
 STATE_FILE = "resume.safetensors"  # beside it, until the run has finished
+CURVES_FILE = "curves.png"
+PREDICTIONS_FILE = "predictions.jpg"
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,9 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     write_atomically(path, safetensors.numpy.save(arrays, {"xiyolo": json.dumps(description)}))
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
+def read_checkpoint(path: str | Path) -> Checkpoint:
     """Read a checkpoint file, or the model in a run's folder."""
+    path = Path(path)
     if path.is_dir():
         path = path / MODEL_FILE
     if not path.is_file():

@@ -12,10 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from xiyolo_estimator.files import write_atomically
 from xiyolo_search.datasets import Letterbox, Sample, input_size_for
 from xiyolo_search.evaluation import Detector, detect_image, draw_detections
+from xiyolo_search.networks.checkpoint import CURVES_FILE, PREDICTIONS_FILE
 from xiyolo_search.training.record import Record
 
-CURVES_FILE = "curves.png"
-PREDICTIONS_FILE = "predictions.jpg"
 _GRID = (2, 3)
 _TILE_PX = 640
 

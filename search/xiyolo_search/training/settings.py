@@ -10,6 +10,7 @@ DECAY_SHARE = 0.7
 MOSAIC_SHARE = 0.8
 AVERAGED_SHARE = 0.03
 MOST_VALIDATIONS = 10
+LARGEST_BATCH = 8192
 FEWEST_STEPS_A_VALIDATION = 500
 
 
@@ -28,6 +29,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
+        if (self.batch or 0) > LARGEST_BATCH:
+            raise UsageError(f"--batch must be at most {LARGEST_BATCH}, not {self.batch}.")
         if self.seed < 0:
             raise UsageError(f"--seed must be 0 or more, not {self.seed}.")
 

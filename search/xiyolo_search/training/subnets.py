@@ -25,7 +25,12 @@ class Supernet:
     """A trained supernet and its data. `val_images` caps the images that a score looks at."""
 
     def __init__(
-        self, run: Path, dataset: Dataset, *, val_images: int | None = None, norm_images: int = 32
+        self,
+        run: str | Path,
+        dataset: Dataset,
+        *,
+        val_images: int | None = None,
+        norm_images: int = 32,
     ) -> None:
         self.checkpoint = read_checkpoint(run)
         if not self.checkpoint.supernet:

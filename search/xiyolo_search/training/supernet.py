@@ -45,10 +45,10 @@ def space_for(
 def train_supernet(
     space: Space,
     dataset: Dataset,
-    out: Path,
+    out: str | Path,
     settings: Settings = DEFAULT_SETTINGS,
     *,
-    init: Path | None = None,
+    init: str | Path | None = None,
     on_step: OnStep | None = None,
 ) -> Record:
     """Train in the folder `out`, or resume there. `init` is a supernet of the same widths."""

@@ -21,11 +21,11 @@ from xiyolo_search.training.trainer import OnStep, run_job
 def train(
     model: str | Path | Architecture,
     dataset: Dataset,
-    out: Path,
+    out: str | Path,
     settings: Settings = DEFAULT_SETTINGS,
     *,
     size: SizeLike | None = None,
-    init: Path | None = None,
+    init: str | Path | None = None,
     on_step: OnStep | None = None,
 ) -> Record:
     """Train `model` in the folder `out`, or resume there; `load_network(out)` is the result.

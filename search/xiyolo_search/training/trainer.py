@@ -31,10 +31,10 @@ NORM_IMAGES = 128
 OnStep = Callable[[Record], None]
 
 
-def run_job(job: Job, out: Path, on_step: OnStep | None = None) -> Record:
+def run_job(job: Job, out: str | Path, on_step: OnStep | None = None) -> Record:
     """Train in the folder `out`, or resume there. A finished run is returned as it is."""
     deadline_s = time.monotonic() + 60 * (job.settings.max_minutes or math.inf)
-    folder = RunFolder(out, job)
+    folder = RunFolder(Path(out), job)
     with joined_processes() as processes:
         earlier = processes.leaders(folder.earlier_work() if processes.leads else None)
         record, state = earlier or (None, None)
