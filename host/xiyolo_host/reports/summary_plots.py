@@ -135,8 +135,8 @@ def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
     caption = "Energy from the first sample."
     if marked:
         caption = (
-            f"From the first inference to the last{'' if sustained else ', rests included'}, as the "
-            "sensor read it: a lagging one reads a little under the table's total. "
+            f"From the first inference to the last{'' if sustained else ', rests included'}, as "
+            "the sensor read it: a lagging one reads a little under the table's total. "
             "Read it with the frame counts: a slower model uses less in the same time."
         )
     if len(chosen) > _MOST_LINES:
