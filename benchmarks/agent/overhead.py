@@ -49,7 +49,7 @@ def sampler_cost(folder: Path, model: Path) -> dict[str, float]:
     cpu_s = []
     with (
         closing(PipeServer(folder / PIPE_FOLDER[1:], SIMULATED_SERVER)) as pipe,
-        psutil.Popen([*command, "--threads", "1"], env=environment) as agent,
+        psutil.Popen([*command, "--threads", "1", "--seconds", "3600"], env=environment) as agent,
     ):
         for record in range(RECORDS_A_SECOND * (SAMPLING_S + 8)):
             status = sys_status(12000, 40 + record % 7) if record % 44 == 1 else None
