@@ -72,7 +72,7 @@ def write_log(path: Path, rows: int, rate_hz: float, has_dates: bool = False) ->
                 stamps = dates.astype(str).tolist()
             file.writelines(map("{},{:.4f}\n".format, stamps, power_w.tolist()))
     marks = path.with_suffix(".marks")
-    spans = (f"{start},{start + 2},100\n" for start in range(2, int(rows / rate_hz) - 3, 4))
+    spans = (f"{start},{start + 2},97\n" for start in range(2, int(rows / rate_hz) - 3, 4))
     marks.write_text("start_s,end_s,inferences\n" + "".join(spans))
     return marks
 
