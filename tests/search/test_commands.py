@@ -47,6 +47,7 @@ def test_search_writes_a_winner_that_other_commands_take(folder, search, tmp_pat
 
     shown = run_cli(*search, "--budget", "0.9x:yolo12n")
     assert f"Budget: {found['budget_mj']:.4g} mJ" in shown.stderr
+    assert f"to {reference['net_mj_high']:.3g}, predicted)" in shown.stderr
     assert "(predicted)" in shown.stdout
     assert "Kept the earlier" not in shown.stderr
 
@@ -60,8 +61,24 @@ def test_search_resumes_to_the_same_result_and_never_reads_the_test_split(folder
     in_pieces = (*search, "--budget", 50, "--data", data)
     for _ in range(2):
         assert not run_json(*in_pieces, "--max-minutes", 1e-9)["finished"]
-    assert len(list(tmp_path.glob("out/cache/scores-*/*.json"))) == 2
+    assert len(list(tmp_path.glob("out/cache/val-*/scores-*/*.json"))) == 2
     assert run_json(*in_pieces) == whole
+
+
+def test_other_images_with_the_same_labels_are_scored_anew(folder, search, tmp_path):
+    data = shutil.copytree(folder / "data", tmp_path / "thermal")
+    first_score = (*search, "--budget", 50, "--data", data, "--max-minutes", 1e-9)
+    run_cli(*first_score)
+    shutil.copy(data / "images/test/0000.jpg", data / "images/val/0000.jpg")
+    run_cli(*first_score)
+    first, again = tmp_path.glob("out/cache/val-*/scores-*/*.json")
+    assert first.name == again.name
+
+
+def test_another_devices_estimator_is_refused_before_any_scoring(search, tmp_path):
+    refusal = run_cli(*search, "--budget", 50, "--device", "sim", exit_code=1)
+    assert "The estimator is for [h100" in refusal.stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_another_budget_keeps_the_earlier_winner(search, tmp_path):

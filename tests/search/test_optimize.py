@@ -37,8 +37,11 @@ def test_the_drone_and_the_gpu_take_turns_to_a_measured_file(optimize, tmp_path)
     assert plan["training_hours"] > 0
     assert not (tmp_path / "out/runs").exists()
 
-    for here, there in [("drone", "gpu"), ("gpu", "drone")] * 2:
-        assert f"--only {there}" in run_json(*roomy, "--only", here)["next"]
+    # The GPU's machine does not know the device's settings.
+    on_gpu = (*roomy, "--threads", 2, "--only", "gpu")
+    for _ in range(2):
+        assert "--only gpu" in run_json(*roomy, "--only", "drone")["next"]
+        assert "--only drone" in run_json(*on_gpu)["next"]
     done = run_json(*roomy, "--only", "drone")
 
     winner = done["winner"]
@@ -51,6 +54,15 @@ def test_the_drone_and_the_gpu_take_turns_to_a_measured_file(optimize, tmp_path)
     assert (winner["split"], winner["map50"]) == ("test", scores["map50"])
     assert "simulated" in Path(done["report_file"]).read_text()
 
+    assert "--only gpu" in run_json(*roomy, "--epochs", 2, "--only", "drone")["next"]
+    for labels in (tmp_path / "data/labels/test").iterdir():
+        labels.write_text("0 0.5 0.5 0.1 0.1")
+    assert run_json(*roomy, "--only", "drone")["winner"]["split"] == "test"
+    assert len(list(tmp_path.glob("out/cache/accuracy-*"))) == 2
+    for labels in (tmp_path / "data/labels/test").iterdir():
+        labels.write_text("")
+    assert run_json(*roomy, "--only", "drone")["winner"]["split"] == "val"
+
 
 @pytest.mark.parametrize(
     ("wrong", "exit_code", "message"),
@@ -58,6 +70,7 @@ def test_the_drone_and_the_gpu_take_turns_to_a_measured_file(optimize, tmp_path)
         ((), 2, "Give --data, --device and --budget"),
         (("--budget", "half"), 2, "not a budget"),
         (("--budget", 5, "--baselines", "yolov8n,yolo13n"), 1, "yolo13n"),
+        (("--budget", 5, "--baselines", "a/n.toml,b/n.toml"), 2, "a name of its own"),
         (("--budget", 5, "--base", "yolov8n"), 2, "needs a genome"),
         (("--budget", 5, "--data", "nowhere"), 1, "nowhere"),
         (("--budget", 5, "--epochs", 0), 2, "--epochs"),

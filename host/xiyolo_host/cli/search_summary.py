@@ -43,8 +43,9 @@ def print_search(found: Search) -> None:
 
 def describe_plan(plan: Plan) -> str:
     training = "Training is not timed with --only drone."
-    if plan.training_hours is not None:
-        training = f"Training and scoring: about {plan.training_hours:.2f} hours on this machine."
+    if (hours := plan.training_hours) is not None:
+        time = f"{hours:.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+        training = f"Training and scoring: about {time} on this machine."
     return (
         f"The data, the delegate and the budget of {plan.budget_mj:.4g} mJ are in order.\n"
         f"Networks will be {plan.precision}, with inputs up to {plan.space.base.size}.\n"
@@ -76,6 +77,10 @@ def print_optimized(optimized: Optimized, as_json: bool) -> None:
     for each in models:
         for warning in each.result.warnings:
             console.warn(f"{each.exported.name}: {warning}")
+    if not optimized.within_latency:
+        console.warn(
+            f"The trained model takes {figure(winner.result.latency_ms)} ms, over --max-latency-ms."
+        )
     if not optimized.within_budget:
         over = f"The trained model measures {energy_text(winner.result)} mJ, over the budget"
         if (winner.result.net_mj_low or 0) > budget_mj:

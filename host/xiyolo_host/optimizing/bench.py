@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.samples import Sample
-from xiyolo_host.devices.device import Device
+from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.transport import Prompts
 from xiyolo_host.estimation.measured import is_split, sample_of
 from xiyolo_host.measuring.progress import OnProgress
@@ -19,6 +19,17 @@ from xiyolo_host.results import Result
 from xiyolo_search.networks.genome import Genome, format_genome, write_genome
 from xiyolo_search.search.journal import Journal, fingerprint
 
+_DEVICE_SETUP = (
+    "runner",
+    "sensor",
+    "gain",
+    "threads",
+    "cpu_mode",
+    "accelerator",
+    "external_delegate",
+    "external_delegate_options",
+)
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -27,12 +38,21 @@ class Bench:
     prompts: Prompts | None = None
     progress: Callable[[], AbstractContextManager[OnProgress | None]] = nullcontext
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "device", find_device(self.device))  # a name will do, too
+
+    @property
+    def device_setup(self) -> dict[str, Any]:
+        """The device's settings that move a result, which how it is reached does not."""
+        return {name: getattr(self.device, name) for name in _DEVICE_SETUP}
+
     @property
     def identity(self) -> tuple[Any, ...]:
-        """What a measurement depends on, less how the device is reached."""
-        device, settings = self.device, self.settings
-        how = (device.runner, device.sensor, device.gain, device.threads, device.cpu_mode)
-        return (device.name, *how, settings.delegate, settings.precision, settings.fps)
+        """What a measurement depends on."""
+        settings = self.settings
+        how = (settings.delegate, settings.precision, settings.fps)
+        how_long = (settings.tolerance_percent, settings.max_seconds)
+        return (self.device.name, self.device_setup, *how, *how_long)
 
     def measure(self, model: str | Path, out: Path, **settings: Any) -> Result:
         """Raises XiyoloError if it fails. `settings` replace some of the bench's."""

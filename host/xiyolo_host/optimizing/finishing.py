@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xiyolo_host.optimizing.mission import Mission
-from xiyolo_host.optimizing.plan import Plan
+from xiyolo_host.optimizing.plan import Plan, with_boxes
+from xiyolo_host.optimizing.scoring import contents_of
 from xiyolo_host.results import Result
 from xiyolo_search.evaluation.eval_model import evaluate_model
 from xiyolo_search.export.exporting import export_model
@@ -46,17 +47,18 @@ def train_and_export(
         mission.say(f"Training {name}.")
         return train(architecture, *arguments, init=init, **keywords)
 
-    mission.train(run, mission.request.epochs, trainer)
+    mission.train(run, architecture, mission.request.epochs, trainer)
     file = mission.out / "models" / f"{name}.tflite"
     for warning in export_model(load_network(run), file, plan.precision, mission.dataset).warnings:
         mission.say(f"Warning: {warning}")
-    split = "test" if "test" in mission.dataset.splits else "val"
+    split = "test" if with_boxes(mission.dataset.splits.get("test", [])) else "val"
 
     def score() -> tuple[float, float]:
         scores = evaluate_model(file, mission.request.data, split).scores
         return scores.map50, scores.map50_95
 
-    key = fingerprint(hashlib.sha256(file.read_bytes()).hexdigest(), split)
+    model_sha256 = hashlib.sha256(file.read_bytes()).hexdigest()
+    key = fingerprint(model_sha256, contents_of(mission.dataset, split))
     return Exported(name, file, split, *mission.journal.remember(f"accuracy-{key}", score))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.estimator import Estimator
-from xiyolo_host.estimation.calibration import ESTIMATOR_FILE, calibrate
+from xiyolo_host.estimation.calibration import calibrate
 from xiyolo_host.optimizing.finishing import Finished, measure_exported, train_and_export
 from xiyolo_host.optimizing.keeping import write_keeping_earlier
-from xiyolo_host.optimizing.mission import CANDIDATES, Mission
+from xiyolo_host.optimizing.mission import CANDIDATES, Mission, run_name
 from xiyolo_host.optimizing.plan import Plan, make_plan
 from xiyolo_host.optimizing.reference import Say
 from xiyolo_host.optimizing.searching import Search, search
@@ -38,10 +38,16 @@ class Optimized:
         net_mj = self.winner.result.net_mj
         return net_mj is not None and net_mj <= self.plan.budget_mj
 
+    @property
+    def within_latency(self) -> bool:
+        limit_ms, latency_ms = self.search.limits.latency_ms, self.winner.result.latency_ms
+        return limit_ms is None or (latency_ms is not None and latency_ms <= limit_ms)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "budget_mj": self.plan.budget_mj,
             "within_budget": self.within_budget,
+            "within_latency": self.within_latency,
             "winner": self.winner.to_json(),
             "baselines": [baseline.to_json() for baseline in self.baselines],
             "report_file": str(self.report_file),
@@ -63,8 +69,8 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
         mission.say("Training the supernet.")
         return train_supernet(plan.space, *arguments, **keywords)
 
-    supernet = out / "runs" / "supernet"
-    mission.train(supernet, request.supernet_epochs, supernet_trainer)
+    supernet = mission.supernet
+    mission.train(supernet, plan.space.largest(), request.supernet_epochs, supernet_trainer)
     mission.say("Searching.")
     found = search(
         supernet,
@@ -73,7 +79,7 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
         out / "search",
         request.search,
         data=request.data,
-        bench=mission.bench,
+        bench=mission.shared_bench,
         turn=mission.turn,
         say=mission.say,
     )
@@ -83,7 +89,8 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
     ]
     for model in request.baselines:
         architecture = load_network(model, size=plan.space.base.size).architecture
-        exported.append(train_and_export(mission, plan, Path(model).name, architecture))
+        architecture = replace(architecture, classes=genome.classes)
+        exported.append(train_and_export(mission, plan, run_name(model), architecture))
     winner, *baselines = (measure_exported(mission, each) for each in exported)
     _report([winner, *baselines], out / REPORT_FILE, mission.say)
     optimized = Optimized(plan, found, winner, baselines, out / REPORT_FILE)
@@ -94,9 +101,11 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
 
 
 def _calibrate(mission: Mission, plan: Plan) -> Estimator:
-    bench, folder = mission.bench, mission.out / "calibration"
-
-    def work() -> None:
+    bench, folder = mission.shared_bench, mission.out / "calibration"
+    key = fingerprint(bench.identity, plan.space.base, plan.space.kind, mission.request.samples)
+    # The file in `folder` is that of the latest calibration, which may have had other flags.
+    kept = mission.journal.folder / f"estimator-{key}.json"
+    if not kept.exists():
         mission.turn.start("drone")
         mission.say("Calibrating.")
         rng = np.random.default_rng(0)
@@ -114,10 +123,8 @@ def _calibrate(mission: Mission, plan: Plan) -> Estimator:
             raise XiyoloError(f"Calibration is unfinished; repeat the command. {errors[0]}")
         for warning in calibration.warnings:
             mission.say(f"Warning: {warning}")
-
-    key = fingerprint(bench.identity, plan.space.base, plan.space.kind, mission.request.samples)
-    mission.journal.remember(f"calibrated-{key}", work)
-    return Estimator.load(folder / ESTIMATOR_FILE)
+        calibration.estimator.save(kept)
+    return Estimator.load(kept)
 
 
 def _report(models: list[Finished], file: Path, say: Say) -> None:

@@ -29,7 +29,12 @@ def measured_budget_mj(
     budget: str | float, like: Genome, data: Path, measurements: Measurements, say: Say
 ) -> float:
     def measured(name: str, table: OpTable, size: str | None) -> Sample:
-        return measurements.of_model(name, table, data=data, size=size).sample
+        # Files of two precisions may have the same ops.
+        content = prepare_model(name).sha256 if is_tflite(name) else table
+        reference = measurements.of_model(name, content, data=data, size=size)
+        if reference.split:
+            say(f"Warning: {name} ran partly on the CPU, and the budget is a share of that run.")
+        return reference.sample
 
     return _budget_mj(budget, like, measured, say)
 
@@ -46,6 +51,8 @@ def _budget_mj(
     table, size = _table_and_size(name, like)
     energy = energy_of(name, table, size)
     source = energy_source(energy)
+    if energy.net_mj_low is not None and energy.net_mj_high is not None:
+        source = f"from {energy.net_mj_low:.3g} to {energy.net_mj_high:.3g}, {source}"
     say(
         f"Budget: {amount * energy.net_mj:.4g} mJ, which is {amount:g} x {name}"
         f"{f' at {size}' if size else ''} ({energy.net_mj:.4g} mJ, {source})."

@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 METRICS = ("map50", "map50_95")
 
 
+def contents_of(dataset: Dataset, split: str) -> str:
+    """A name that changes with any image, label or class of the split, and not if they move."""
+    digest = hashlib.sha256(repr(dataset.class_names).encode())
+    for sample in dataset.split(split):
+        digest.update(sample.path.read_bytes())
+        for labels in (sample.boxes.round(), sample.classes, sample.ignore, sample.crowd):
+            digest.update(labels.tobytes())
+    return digest.hexdigest()
+
+
 class SubnetScorer:
     """`before_work` is called ahead of each score that is not cached, and may raise `Paused`."""
 

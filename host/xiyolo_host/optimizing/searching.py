@@ -14,7 +14,7 @@ from xiyolo_host.optimizing.bench import Bench, Measurements
 from xiyolo_host.optimizing.front_plot import draw_front
 from xiyolo_host.optimizing.keeping import write_keeping_earlier
 from xiyolo_host.optimizing.reference import Say, measured_budget_mj, predicted_budget_mj
-from xiyolo_host.optimizing.scoring import METRICS, SubnetScorer
+from xiyolo_host.optimizing.scoring import METRICS, SubnetScorer, contents_of
 from xiyolo_host.optimizing.turn import Turn
 from xiyolo_search.datasets import load_dataset
 from xiyolo_search.networks.checkpoint import read_checkpoint
@@ -22,9 +22,10 @@ from xiyolo_search.networks.genome import Genome, format_genome, write_genome
 from xiyolo_search.search.ascent import Effort
 from xiyolo_search.search.budget import Limits
 from xiyolo_search.search.genome_costs import GenomeCosts
-from xiyolo_search.search.genome_search import Outcome, Subnet, search_genomes
+from xiyolo_search.search.genome_search import Outcome, Subnet, energy_source, search_genomes
 from xiyolo_search.search.journal import Journal, fingerprint
 from xiyolo_search.search.space import Space
+from xiyolo_search.training.record import Record
 
 WINNER_FILE, REPORT_FILE, PLOT_FILE = "winner.toml", "search.json", "front.png"
 REFITTED_FILE = "estimator-refitted.json"
@@ -104,7 +105,9 @@ def search(
     supernet, out, turn = Path(supernet), Path(out), turn or Turn()
     if not isinstance(estimator, Estimator):
         estimator = Estimator.load(estimator)
-    space, data = _space_and_data(supernet, data)
+    if bench:
+        _check_same_device(estimator, bench)
+    space, data = _space_and_data(supernet, data, say)
     journal = Journal(out / "cache")
     measurements = Measurements(bench, out / "measured", journal, turn) if bench else None
     if measurements:
@@ -113,8 +116,11 @@ def search(
         limits = options.limits(predicted_budget_mj(budget, space.base, estimator, say))
     costs = GenomeCosts(space, estimator, limits)
     costs.require_feasible(caution=0 if bench else 1)
+    dataset = load_dataset(data)
+    # Two cameras' sets, such as visible and thermal, may share every name and label.
+    of_these_images = journal.section("val", contents_of(dataset, "val"))
     scorer = SubnetScorer(
-        supernet, load_dataset(data), journal, options.val_images, lambda: turn.start("gpu")
+        supernet, dataset, of_these_images, options.val_images, lambda: turn.start("gpu")
     )
     scores: list[float] = []
 
@@ -128,17 +134,13 @@ def search(
         costs,
         score,
         Effort(options.evaluations, by_stage=options.by_stage, seed=options.seed),
-        scorer.journal.section(options.metric, estimator.device),
+        scorer.journal.section(options.metric, estimator.device, estimator.sources),
         partial(_finalist, measurements, estimator, say) if measurements else None,
     )
     if bench:
         costs.estimator.save(out / REFITTED_FILE)
     if outcome.winner is None:
-        raise XiyoloError(
-            f"No finalist kept to the limits when measured; the least was "
-            f"{min((s.net_mj for s in outcome.scored if s.measured), default=0):.4g} mJ. Raise "
-            f"--budget, or search again with --estimator {out / REFITTED_FILE}."
-        )
+        raise XiyoloError(_why_no_winner(outcome, out))
     for warning in () if outcome.winner.measured else outcome.winner.predicted.warnings:
         say(f"Warning: the winner's energy is in doubt. {warning}")
     found = Search(out, limits, options.metric, outcome, outcome.winner)
@@ -146,10 +148,35 @@ def search(
     return found
 
 
-def _space_and_data(supernet: Path, data: str | Path | None) -> tuple[Space, Path]:
+def _check_same_device(estimator: Estimator, bench: Bench) -> None:
+    """The plain mismatches, before hours of scoring. The first finalist shows any other."""
+    delegate, simulated = bench.settings.delegate, bench.device.simulated
+    if f"delegate={delegate}" not in estimator.device or estimator.simulated != simulated:
+        raise XiyoloError(
+            f"The estimator is for [{estimator.device}], not for {bench.device.name} with "
+            f"--delegate {delegate}. Calibrate for that, or search without --device."
+        )
+
+
+def _why_no_winner(outcome: Outcome, out: Path) -> str:
+    finalists = [subnet.measured for subnet in outcome.scored if subnet.measured]
+    if not finalists:
+        return "No subnet that fits the limits ran wholly on the delegate. Try another --delegate."
+    least = min(finalists, key=lambda sample: sample.net_mj)
+    latency = f" and {least.latency_ms:.4g} ms" if least.latency_ms else ""
+    return (
+        f"No finalist kept to the limits. The cheapest took {least.net_mj:.4g} mJ{latency} "
+        f"({energy_source(least)}). Raise the limit that it missed, or run `search` with "
+        f"--estimator {out / REFITTED_FILE}."
+    )
+
+
+def _space_and_data(supernet: Path, data: str | Path | None, say: Say) -> tuple[Space, Path]:
     checkpoint = read_checkpoint(supernet)
     if not checkpoint.supernet:
         raise XiyoloError(f"{supernet} is one network. Make a supernet with `train --supernet`.")
+    if not Record.from_json(checkpoint.details["record"]).finished:
+        say(f"Warning: {supernet} is unfinished, so it ranks subnets less well than it will.")
     trained_on = Path(checkpoint.details["data"])
     if data is None and not trained_on.exists():
         raise XiyoloError(
