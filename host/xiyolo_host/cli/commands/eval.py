@@ -22,7 +22,7 @@ from xiyolo_host.cli import options
     show_default=True,
     help="The images to score.",
 )
-@click.option("--size", metavar="PX|WxH", help="A run's input, if not its own. PX is the long side.")
+@click.option("--size", metavar="PX|WxH", help="A run's input size. PX is the long side.")
 @click.option(
     "--labels",
     type=click.Path(dir_okay=False, path_type=Path),
