@@ -16,6 +16,7 @@ from xiyolo_search.datasets import load_dataset
 
 _REPORTS = {
     "ranking": report.ranking,
+    "scales": report.scales,
     "global": report.global_search,
     "report": report.contenders,
 }
@@ -29,6 +30,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=SHARED_DATA / "hit-uav")
     arguments = parser.parse_args()
     experiment = Experiment(load_dataset(arguments.data), arguments.out)
+    if unknown := set(arguments.steps).difference(steps):
+        parser.error(f"there is no step {min(unknown)!r}")
     for step in arguments.steps or steps:
         if step in _REPORTS:
             _REPORTS[step](experiment)

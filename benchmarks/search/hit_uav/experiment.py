@@ -21,7 +21,7 @@ from xiyolo_search.search.genome_costs import GenomeCosts
 from xiyolo_search.search.genome_search import Outcome, search_genomes
 from xiyolo_search.search.journal import Journal, fingerprint
 from xiyolo_search.search.problem import Candidate
-from xiyolo_search.search.scaling import SCALE_STEPS, family, scaled
+from xiyolo_search.search.scaling import family
 from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.search.space_features import table_of
 from xiyolo_search.training.record import Record
@@ -32,9 +32,9 @@ from xiyolo_search.training.train import train
 SIZE = Size(320, 416)  # "416" on images of 400 x 320
 SMALLER_SIZE = Size(256, 320)  # where YOLOv8n's energy is nearest the budget, and just over it
 CLASSES = 4
-EPOCHS, SUPERNET_EPOCHS, RANKING_EPOCHS = 10, 15, 2
+EPOCHS, SUPERNET_EPOCHS, SHORT_EPOCHS = 10, 15, 2
 PAPER_SUPERNET_EPOCHS, PAPER_EVALUATIONS = 5, 40
-TRAINING_STEPS = ("favourite", "winner", "baselines", "paper", "scales")
+TRAINING_STEPS = ("favourite", "winner", "baselines", "paper")
 EVALUATIONS, SHORTLIST_EVALUATIONS = 120, 12
 
 # No larger than half of YOLO12n's energy can pay for. The objects are small, so the coarse
@@ -130,8 +130,7 @@ class Experiment:
             return {"The supernet's favourite": self.favourite}
         if step == "paper":
             return {"Paper's space": self.paper_winner}
-        scales = {"winner": "n", "scales": "sm"}[step]
-        return {f"XiYOLO-{name}": scaled(self.winner, SCALE_STEPS[name]) for name in scales}
+        return {"XiYOLO-n": self.winner}
 
     @cached_property
     def shortlist(self) -> dict[str, Genome]:
@@ -164,7 +163,7 @@ class Experiment:
         """Each shortlisted subnet, with its val mAP50 inherited and after a short run alone."""
         scorer = self.scorer(Space(BASE), SUPERNET_EPOCHS)
         return {
-            name: (g, scorer(g)["map50"], record_of(self.trained(g, RANKING_EPOCHS)).kept.map50)
+            name: (g, scorer(g)["map50"], record_of(self.trained(g, SHORT_EPOCHS)).kept.map50)
             for name, g in self.shortlist.items()
         }
 

@@ -6,7 +6,7 @@ from statistics import fmean
 import pandas as pd
 from scipy.stats import kendalltau, spearmanr
 
-from benchmarks.search.hit_uav.experiment import TRAINING_STEPS, Experiment, record_of
+from benchmarks.search.hit_uav.experiment import SHORT_EPOCHS, TRAINING_STEPS, Experiment, record_of
 from benchmarks.search.hit_uav.latency import cpu_latencies_ms
 from xiyolo_search.evaluation import evaluate
 from xiyolo_search.evaluation.tflite_detector import TfliteDetector
@@ -14,6 +14,7 @@ from xiyolo_search.export.tflite import export_tflite
 from xiyolo_search.networks.checkpoint import MODEL_FILE
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.search.journal import Journal
+from xiyolo_search.search.scaling import SCALE_STEPS, scaled
 from xiyolo_search.search.space_features import table_of
 
 _COMMON_CLASSES = 3
@@ -66,6 +67,17 @@ def ranking(experiment: Experiment) -> None:
         print(
             f"{column} against stand-alone val mAP50: Spearman {spearmanr(*pair).statistic:.2f}, "
             f"Kendall {kendalltau(*pair).statistic:.2f}"
+        )
+
+
+def scales(experiment: Experiment) -> None:
+    for name, steps in SCALE_STEPS.items():
+        genome = scaled(experiment.winner, steps)
+        record = record_of(experiment.trained(genome, SHORT_EPOCHS))
+        print(
+            f"XiYOLO-{name} at {genome.size}: predicted {experiment.predict(genome).net_mj:.1f} "
+            f"mJ, val mAP50 {record.kept.map50:.3f} after {SHORT_EPOCHS} epochs",
+            flush=True,
         )
 
 
