@@ -118,7 +118,7 @@ def test_text_stays_text_and_optional_columns_may_be_absent_or_empty(tmp_path):
         ('model,net_mj\na,1\n"b,2\nc,3\n', "quote"),
         ("model,net_mj\ncafé,1\n".encode("cp1252"), "UTF-8"),
         ("model,net_mj\na,1\n".encode("utf-16"), "UTF-8"),
-        (gzip.compress(b"model,net_mj\n" * 9)[:-8] + bytes(8), "damaged gzip"),
+        (gzip.compress(b"model,net_mj\n" * 9, mtime=0)[:-8] + bytes(8), "damaged gzip"),
     ],
 )
 def test_refusals_name_their_cause(content, cause, tmp_path):
