@@ -35,7 +35,7 @@ def deploy(
 ) -> Deployment:
     """Send what differs, then open a session once, which builds the native runner if needed."""
     device = find_device(device)
-    setup_of(device, delegate)
+    setup = setup_of(device, delegate)
     with connect(device, prompts) as transport:
         home, agent_files_sent = upload(transport, agent_files())
         uploads = {
@@ -43,7 +43,7 @@ def deploy(
             for name in resolve_models(models)
         }
         try:
-            with open_agent(transport, delegate) as agent:
+            with open_agent(transport, home, setup) as agent:
                 runner, obstacle = f"{agent.ready['runner']} ({agent.ready['runtime']})", None
         except DeviceError as error:
             runner, obstacle = None, str(error)

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from tests.board.autopilot import Autopilot
 from tests.board.toolchain import compile_program, libtflite, python_program
 from tests.toolchains import python36
-from xiyolo_host.devices.agent import open_agent
+from xiyolo_host.devices.agent import open_agent, setup_of
 from xiyolo_host.devices.device import Device
 from xiyolo_host.devices.transport import connect
+from xiyolo_host.devices.upload import agent_files, upload
 
 SDKS = {"1.5": ("1.5.0", "2.8.0"), "1.6": ("1.6.4", "2.17.2")}
 TOP_KHZ = {"cpu0": 1804800, "cpu4": 2419200, "cpu7": 2841600}
@@ -130,8 +131,10 @@ class StandInBoard:
     def session(self, delegate="cpu", **settings):
         """The agent under Python 3.6, as `measure` opens it."""
         device = Device("stand-in", "local", python="python3", **settings)
-        with connect(device) as transport, open_agent(transport, delegate) as agent:
-            yield agent
+        with connect(device) as transport:
+            home = upload(transport, agent_files()).home
+            with open_agent(transport, home, setup_of(device, delegate)) as agent:
+                yield agent
 
     def _lay_out_sysfs(self):
         # The first zone holds no temperature, and would read as 120 C.

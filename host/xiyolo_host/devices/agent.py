@@ -11,7 +11,7 @@ from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_host.devices.device import Device
 from xiyolo_host.devices.process import DeviceError, Process
 from xiyolo_host.devices.transport import Transport
-from xiyolo_host.devices.upload import AGENT_FOLDER, Upload, agent_files, agent_python, upload
+from xiyolo_host.devices.upload import AGENT_FOLDER, agent_python
 from xiyolo_host.simulation.scenario import parse_scenario
 
 
@@ -19,7 +19,6 @@ from xiyolo_host.simulation.scenario import parse_scenario
 class Agent:
     transport: Transport
     process: Process
-    installed: Upload
     ready: Record
     """The conditions that hold for every model of the session."""
 
@@ -54,10 +53,8 @@ def start_agent(transport: Transport, home: str, arguments: list[str]) -> Proces
 
 
 @contextmanager
-def open_agent(transport: Transport, delegate: str, paced: bool = False) -> Iterator[Agent]:
-    """Bring the agent up to date and hold the device until the block ends."""
-    setup = setup_of(transport.device, delegate, paced)
-    installed = upload(transport, agent_files())
-    with start_agent(transport, installed.home, ["serve"]) as process:
+def open_agent(transport: Transport, home: str, setup: Setup) -> Iterator[Agent]:
+    """Hold the device until the block ends, with the agent that was uploaded to `home`."""
+    with start_agent(transport, home, ["serve"]) as process:
         process.send({"type": "open", "setup": setup._asdict()})
-        yield Agent(transport, process, installed, checked(process.receive()))
+        yield Agent(transport, process, checked(process.receive()))
