@@ -6,6 +6,9 @@ from typing import Iterator, List, NamedTuple
 
 SYS_STATUS = 1
 HEARTBEAT = 0
+NOT_AN_AUTOPILOT = 8
+ARMED_BIT = 0x80
+UNKNOWN_MV = 65535
 
 # The VOXL's pipes carry the C struct mavlink_message_t, not wire frames.
 PIPE_RECORD_BYTES = 291

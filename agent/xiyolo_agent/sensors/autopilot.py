@@ -4,14 +4,11 @@ import struct
 from abc import abstractmethod
 from typing import List, Optional
 
-from xiyolo_agent.mavlink import HEARTBEAT, Message
+from xiyolo_agent.mavlink import ARMED_BIT, HEARTBEAT, NOT_AN_AUTOPILOT, UNKNOWN_MV, Message
 from xiyolo_agent.sensors.base import Sample, Sensor
 from xiyolo_agent.vehicle import Vehicle
 
 AUTOPILOT_COMPONENT = 1
-NOT_AN_AUTOPILOT = 8
-ARMED_BIT = 0x80
-UNKNOWN_MV = 65535
 UNKNOWN = -1
 # An I2C error puts 0 V and 0 A through the autopilot's filters, so both dip and then creep back.
 # A load that makes the voltage sag raises the current instead.

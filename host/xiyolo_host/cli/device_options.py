@@ -84,6 +84,7 @@ max_seconds = click.option(
     show_default=True,
     help="Stop a model's measurement after this long at most.",
 )
+fps = click.option("--fps", type=float, help="Pace inference as a camera would.")
 
 
 def device_options(*, required: bool = True) -> Callable[[Command], Command]:

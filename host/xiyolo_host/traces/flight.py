@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from xiyolo_agent.mavlink import ARMED_BIT, NOT_AN_AUTOPILOT, UNKNOWN_MV
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.source import read_pieces
 from xiyolo_host.analysis.trace import Floats
@@ -25,9 +26,6 @@ _FRAME = re.compile(
     rb"\xfe(?=.{4}[\x00\x01\x93])|\xfd(?=.[\x00\x01].{4}[\x00\x01\x93]\x00\x00)", re.DOTALL
 )
 _MOST_DAMAGED_BYTES = 500_000
-_UNKNOWN_MV = 65535
-_AUTOPILOT_NONE = 8
-_ARMED_BIT = 0x80
 _ARMING_STATE_ARMED = 2
 
 
@@ -47,12 +45,12 @@ def read_tlog(path: Path, options: LogOptions) -> Log:
     for time_s, message in _messages(b"".join(read_pieces(path, max_bytes=MAX_BYTES))):
         vehicle, kind = message.get_srcSystem(), message.get_type()
         if kind == "HEARTBEAT":
-            if message.get_srcComponent() == 1 and message.autopilot != _AUTOPILOT_NONE:
-                arming[vehicle].append((time_s, bool(message.base_mode & _ARMED_BIT)))
+            if message.get_srcComponent() == 1 and message.autopilot != NOT_AN_AUTOPILOT:
+                arming[vehicle].append((time_s, bool(message.base_mode & ARMED_BIT)))
             continue
         is_main = kind == "SYS_STATUS"
         cells = [message.voltage_battery] if is_main else message.voltages + message.voltages_ext
-        volts = sum(cell for cell in cells if cell != _UNKNOWN_MV) / 1000
+        volts = sum(cell for cell in cells if cell != UNKNOWN_MV) / 1000
         amps = -1 if message.current_battery == -1 else message.current_battery / 100
         samples[vehicle][None if is_main else message.id].append((time_s, volts, amps))
 

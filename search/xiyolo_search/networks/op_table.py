@@ -3,7 +3,7 @@
 from math import prod
 
 from xiyolo_estimator import op_table
-from xiyolo_search.networks.graph import Graph, Shape
+from xiyolo_search.networks.graph import Graph
 
 
 def op_table_of_graph(graph: Graph) -> op_table.OpTable:
@@ -21,7 +21,7 @@ def op_table_of_graph(graph: Graph) -> op_table.OpTable:
             macs = weights * op.shape[0] * op.shape[1]
         elif op.kind == "matmul":
             macs = elements[index] * in_channels
-        shape = _channels_first(op.shape)
+        shape = op_table.channels_first((1, *op.shape))
         rows.append(
             op_table.Op(
                 "copy" if op.kind == "transpose" else op.kind,
@@ -46,7 +46,3 @@ def op_table_of_graph(graph: Graph) -> op_table.OpTable:
             )
         row_of.append(len(rows) - 1)
     return op_table.OpTable(tuple(rows), (row_of[-1],))
-
-
-def _channels_first(shape: Shape) -> Shape:
-    return (1, shape[2], shape[0], shape[1]) if len(shape) == 3 else (1, *shape)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @device_options.precision
 @device_options.tolerance
 @device_options.max_seconds
-@click.option("--fps", type=float, help="Pace inference as a camera would.")
+@device_options.fps
 @click.option("--include-split", is_flag=True, help="Keep graphs that partly ran on the CPU.")
 @click.option(
     "--out",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @device_options.precision
 @device_options.tolerance
 @device_options.max_seconds
-@click.option("--fps", type=float, help="Pace inference as a camera would.")
+@device_options.fps
 @click.option(
     "--duration", "duration_s", type=float, metavar="S", help="One sustained load of S seconds."
 )

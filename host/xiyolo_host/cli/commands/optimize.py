@@ -56,7 +56,7 @@ _QUICK = {
 @device_options.precision
 @device_options.tolerance
 @device_options.max_seconds
-@click.option("--fps", type=float, help="Pace inference as a camera would.")
+@device_options.fps
 @options.as_json
 @device_options.device_options(required=False)
 def command(
