@@ -58,3 +58,7 @@ def test_the_light_api_never_imports_torch():
 @pytest.mark.parametrize("name", main.list_commands(None))
 def test_every_help_has_an_example(name):
     assert f"  xiyolo-host {name} " in run_cli(name, "--help").stdout.partition("Example")[2]
+
+
+def test_a_misspelt_command_gets_its_nearest():
+    assert "Did you mean measure?" in run_cli("mesure", exit_code=2).stderr

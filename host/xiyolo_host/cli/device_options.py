@@ -1,16 +1,16 @@
 """The options of every command that uses a device."""
 
-import functools
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-if TYPE_CHECKING:
-    from xiyolo_host.devices.transport import Prompts
+from xiyolo_host.cli.options import Command, gathered, option
 
-Command = Callable[..., Any]
+if TYPE_CHECKING:
+    from xiyolo_host.devices.device import Device
+    from xiyolo_host.devices.transport import Prompts
 
 
 def _key_values(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, str] | None:
@@ -19,41 +19,44 @@ def _key_values(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str
     return dict(pair.split("=", 1) for pair in pairs) or None
 
 
-def _option(flag: str, help_text: str, *names: str, **settings: Any) -> click.Option:
-    return click.Option([flag, *names], help=help_text, **settings)
+def _percent(text: str | float) -> float:
+    try:
+        return float(str(text).removesuffix("%"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number such as 5 or 2.5%.") from None
 
 
 # Each overrides the field of `Device` that has its name.
 _OVERRIDES = [
-    _option("--host", "The device's address, if not its usual one.", metavar="[USER@]HOST[:PORT]"),
-    _option("--identity", "An SSH private key.", metavar="FILE"),
-    _option("--accept-new-host-key", "Trust a host not seen before.", is_flag=True, default=None),
-    _option("--python", "The agent's Python on the device.  [default: python3]", metavar="PATH"),
-    _option("--runner-python", "A Python there with LiteRT or tflite-runtime.", metavar="PATH"),
-    _option("--runner", "native, benchmark_model or python.  [default: probed]", metavar="NAME"),
-    _option(
+    option("--host", metavar="[USER@]HOST[:PORT]", help="The device's address, if not as usual."),
+    option("--identity", metavar="FILE", help="An SSH private key."),
+    option("--accept-new-host-key", is_flag=True, default=None, help="Trust a new host."),
+    option("--python", metavar="PATH", help="The agent's Python there.  [default: python3]"),
+    option("--runner-python", metavar="PATH", help="A Python there with LiteRT or tflite-runtime."),
+    option("--runner", metavar="NAME", help="One that `doctor` lists.  [default: probed]"),
+    option(
         "--sensor",
-        "voxl, px4, serial:PORT, hwmon, rapl, power_supply or nvml.  [default: probed]",
         metavar="KIND[:WHICH]",
+        help="One that `doctor` lists, or an autopilot on serial:PORT.  [default: probed]",
     ),
-    _option("--gain", "Multiply power by this, after a check against a meter.", type=float),
-    _option("--threads", "CPU threads.  [default: up to 4]", type=int),
-    _option("--accelerator", "The NNAPI device of --delegate npu.", metavar="NAME"),
-    _option("--external-delegate", "A delegate's shared library on the device.", metavar="PATH"),
-    _option(
+    option("--gain", type=float, help="Multiply power by this, after a check against a meter."),
+    option("--threads", type=int, help="CPU threads.  [default: up to 4]"),
+    option("--accelerator", metavar="NAME", help="The NNAPI device of --delegate npu."),
+    option("--external-delegate", metavar="PATH", help="A delegate's shared library there."),
+    option(
         "--external-delegate-option",
-        "A setting for it; may be repeated.",
         "external_delegate_options",
         metavar="KEY=VALUE",
         multiple=True,
         callback=_key_values,
+        help="A setting for it; may be repeated.",
     ),
-    _option(
+    option(
         "--cpu-mode",
-        "A VOXL's CPU mode during the run.  [default: flight]",
         type=click.Choice(["flight", "performance", "keep"], case_sensitive=False),
+        help="A VOXL's CPU mode during the run.  [default: flight]",
     ),
-    _option("--cells", "In the battery; 0 is a bench supply.  [default: probed]", type=int),
+    option("--cells", type=int, help="In the battery; 0 is a bench supply.  [default: probed]"),
 ]
 
 delegate = click.option(
@@ -71,7 +74,7 @@ precision = click.option(
 tolerance = click.option(
     "--tolerance",
     "tolerance_percent",
-    type=float,
+    type=_percent,
     default=5.0,
     show_default=True,
     metavar="PERCENT",
@@ -89,25 +92,19 @@ fps = click.option("--fps", type=float, help="Pace inference as a camera would."
 
 def device_options(*, required: bool = True) -> Callable[[Command], Command]:
     """Give a command `--device` and its overrides. It gets one `Device` (or None), as `device`."""
-    name_option = _option(
+    name = option(
         "--device",
-        "sim, local, sentinel, [user@]host[:port], or a name in devices.toml or ~/.ssh/config.",
         required=required,
+        help="sim, local, sentinel, [user@]host[:port], or a name in devices.toml or "
+        "~/.ssh/config.",
     )
+    return gathered("device", [name, *_OVERRIDES], _device)
 
-    def decorate(function: Command) -> Command:
-        @functools.wraps(function)
-        def gather(device: str | None, **arguments: Any) -> Any:
-            from xiyolo_host.devices.device import find_device
 
-            overrides = {str(each.name): arguments.pop(str(each.name)) for each in _OVERRIDES}
-            found = None if device is None else find_device(device, **overrides)
-            return function(device=found, **arguments)
+def _device(device: str | None, **overrides: Any) -> "Device | None":
+    from xiyolo_host.devices.device import find_device
 
-        gather.__dict__.setdefault("__click_params__", []).extend([*_OVERRIDES[::-1], name_option])
-        return gather
-
-    return decorate
+    return None if device is None else find_device(device, **overrides)
 
 
 def terminal_prompts() -> "Prompts | None":

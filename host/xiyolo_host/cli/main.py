@@ -1,6 +1,7 @@
 """The entry point: finds the subcommands, and turns errors into one line and an exit code."""
 
 import pkgutil
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -29,7 +30,16 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        # Left to itself, click cuts a long first line short in the list of commands.
+        command.short_help = (command.help or "").partition("\n")[0]
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        names = self.list_commands(ctx)
+        close = get_close_matches(args[0].lower(), names, n=1)
+        if close and args[0] not in names and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}. Did you mean {close[0]}?")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
