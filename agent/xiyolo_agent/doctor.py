@@ -15,7 +15,7 @@ from xiyolo_agent.errors import AgentError, StoppedError
 from xiyolo_agent.lock import device_lock
 from xiyolo_agent.packages import package_version
 from xiyolo_agent.runners import runner_names
-from xiyolo_agent.sensors import SENSORS, default_sensors
+from xiyolo_agent.sensors import WITH_NO_SENSOR, default_sensors
 from xiyolo_agent.services import busy_cores, check_vendor_server
 from xiyolo_agent.settings import DELEGATES, Setup
 from xiyolo_agent.stream import HostLink, Output, Record
@@ -38,7 +38,7 @@ def report_to_host() -> None:
             report = _examine(Setup(**host.commands.popleft()["setup"]), Watch(output, host))
             output.emit("report", **_without_private_paths(report))
         except AgentError as error:
-            output.emit("error", kind=error.kind, message=str(error))
+            output.emit_error(error)
 
 
 def _examine(setup: Setup, watch: Watch) -> Record:
@@ -70,7 +70,7 @@ def _examine(setup: Setup, watch: Watch) -> Record:
 def _try_everything(report: Record, setup: Setup, watch: Watch, cleanup: ExitStack) -> None:
     """Fills in `report` as it goes, since a safety rule may end it at any point."""
     is_drone = setup.drone or is_voxl()
-    kinds = ["voxl", "px4"] if is_voxl() else [k for k in SENSORS if k not in ("px4", "serial")]
+    kinds = ["voxl", "px4"] if is_voxl() else default_sensors(*DELEGATES)
     choices = [setup.sensor] if setup.sensor else []
     choices += [kind for kind in kinds if kind not in choices]
     report["sensors"], sensors = try_sensors(choices, watch.wait, cleanup)
@@ -113,10 +113,7 @@ def _flags_to_measure(report: Record, setup: Setup, delegate: str) -> Optional[L
 def _advice(report: Record) -> List[str]:
     advice = [report["obstacle"]] if report["obstacle"] else []
     if report["sensors"] and all(each["problem"] for each in report["sensors"]):
-        advice.append(
-            "No power sensor works: see each one's reason. To try XiYOLO meanwhile, use "
-            "--device sim; to use another meter's log, `xiyolo-host replay`."
-        )
+        advice.append(f"No power sensor works: see each one's reason. {WITH_NO_SENSOR}")
     elif not report["obstacle"] and not report["ready"]:
         advice.append("No delegate has both a runner and a sensor that sees it: see the reasons.")
     if sum(report["busy_cores"].values()) > NOISY_CORES:

@@ -81,7 +81,8 @@ def main() -> None:
         forget_old_models(home, {home / name for name in manifest})
         answer("stored")
     except OSError as error:
-        answer("error", kind="device", message=f"Cannot write in {home}: {error.strerror}.")
+        message = f"Cannot write in {home} on the device: {error.strerror}."
+        answer("error", kind="device", message=f"{message} Make room, or set XIYOLO_HOME there.")
 
 
 if __name__ == "__main__":

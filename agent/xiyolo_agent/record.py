@@ -25,5 +25,5 @@ def record(model_path: str, out_path: str, setup: Setup, plan: Plan) -> None:
         try:
             session.measure(plan, lambda: True)
         except AgentError as error:
-            output.emit("error", kind=error.kind, message=str(error))
+            output.emit_error(error)
             raise

@@ -22,7 +22,7 @@ def serve() -> None:
                 while True:
                     _obey_next_command(session, output, watch)
         except AgentError as error:
-            output.emit("error", kind=error.kind, message=str(error))
+            output.emit_error(error)
 
 
 def _obey_next_command(session: Session, output: Output, watch: Watch) -> None:
@@ -34,4 +34,4 @@ def _obey_next_command(session: Session, output: Output, watch: Watch) -> None:
             session.measure(Plan(**command["plan"]), lambda: watch.next_command()["type"] == "go")
     except ModelError as error:
         session.runner.unload()
-        output.emit("error", kind=error.kind, message=str(error))
+        output.emit_error(error)

@@ -18,7 +18,7 @@ from xiyolo_agent.lock import device_lock
 from xiyolo_agent.pacing import paced_block
 from xiyolo_agent.runners import choose_runner
 from xiyolo_agent.schedule import LEAD_IDLE_S, TAIL_IDLE_S, cycles
-from xiyolo_agent.sensors import open_sensor
+from xiyolo_agent.sensors import open_default_sensor, open_sensor
 from xiyolo_agent.sensors.voxl_pipe import VoxlPipeSensor
 from xiyolo_agent.services import check_vendor_server
 from xiyolo_agent.settings import Plan, Setup
@@ -41,7 +41,9 @@ class Session:
         self._output, self._watch = output, watch
         self._setup = setup._replace(threads=setup.threads or default_threads())
         cleanup.enter_context(device_lock())
-        self._sensor = open_sensor(setup.sensor, setup.delegate)
+        self._sensor = (
+            open_sensor(setup.sensor) if setup.sensor else open_default_sensor(setup.delegate)
+        )
         cleanup.callback(self._sensor.close)
         autopilot = self._sensor if self._sensor.vehicle else None
         if not autopilot and (setup.drone or is_voxl()):

@@ -24,6 +24,9 @@ class Output:
         self._file.write(json.dumps(dict(type=record_type, **values), separators=(",", ":")) + "\n")
         self._file.flush()
 
+    def emit_error(self, error: AgentError) -> None:
+        self.emit("error", kind=error.kind, message=str(error))
+
 
 class HostLink:
     """The host's commands. Its pings only show that it is still there."""

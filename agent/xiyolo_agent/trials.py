@@ -24,7 +24,7 @@ def try_sensors(
     problems: Dict[str, str] = {}
     for choice in choices:
         try:
-            sensors[choice] = open_sensor(choice, "cpu")
+            sensors[choice] = open_sensor(choice)
             cleanup.callback(sensors[choice].close)
         except AgentError as error:
             problems[choice] = str(error)

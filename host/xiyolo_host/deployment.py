@@ -8,7 +8,7 @@ from xiyolo_host.devices.agent import open_agent, setup_of
 from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.process import DeviceError
 from xiyolo_host.devices.transport import Prompts, connect
-from xiyolo_host.devices.upload import AGENT_FOLDER, agent_files, upload, upload_model
+from xiyolo_host.devices.upload import AGENT_FOLDER, upload_agent, upload_model
 from xiyolo_host.models import prepare_model, resolve_models
 
 
@@ -37,7 +37,7 @@ def deploy(
     device = find_device(device)
     setup = setup_of(device, delegate)
     with connect(device, prompts) as transport:
-        home, agent_files_sent = upload(transport, agent_files())
+        home, agent_files_sent = upload_agent(transport)
         uploads = {
             name: upload_model(transport, prepare_model(name, precision).content)
             for name in resolve_models(models)

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from xiyolo_agent.stream import Record
-from xiyolo_host.devices.agent import checked, setup_of, start_agent
+from xiyolo_host.devices.agent import setup_of, start_agent
 from xiyolo_host.devices.device import Device, find_device
+from xiyolo_host.devices.process import checked
 from xiyolo_host.devices.transport import Prompts, Transport, connect
-from xiyolo_host.devices.upload import agent_files, agent_python, upload
+from xiyolo_host.devices.upload import agent_python, upload_agent
 
 # It removes the folder when told to, or when the link drops or falls silent.
 HOLD_FOLDER = """
@@ -50,7 +51,7 @@ def diagnose(device: str | Device, *, prompts: Prompts | None = None) -> Diagnos
     device = find_device(device)
     setup = setup_of(device, "cpu")
     with connect(device, prompts) as link, _in_temporary_home(link) as transport:
-        home = upload(transport, agent_files()).home
+        home = upload_agent(transport).home
         with start_agent(transport, home, ["doctor"]) as agent:
             agent.send({"type": "open", "setup": setup._asdict()})
             report = checked(agent.receive())

@@ -13,7 +13,7 @@ from xiyolo_agent import watch
 from xiyolo_agent.errors import AgentError
 from xiyolo_agent.health import Health
 from xiyolo_agent.mavlink import SYS_STATUS, PipeDecoder
-from xiyolo_agent.sensors import open_sensor
+from xiyolo_agent.sensors import open_default_sensor, open_sensor
 from xiyolo_agent.sensors.voxl_pipe import PIPE_FOLDER
 from xiyolo_agent.stream import Output
 from xiyolo_host.simulation.pipe_server import PipeServer, heartbeat, pipe_record, sys_status
@@ -38,24 +38,24 @@ def watts(sensor, now_s=0.0):
 def test_hwmon_takes_the_rail_of_the_whole_board(write):
     write("sys/class/hwmon/hwmon0", name="amdgpu", power1_average=30_000_000)
     with pytest.raises(AgentError, match="hwmon:amdgpu/power1"):
-        open_sensor(None, "cpu")
+        open_default_sensor("cpu")
     rails = {"in1_label": "VDD_IN", "in1_input": 5000, "curr1_input": 1200}
     rails |= {"in2_label": "VDD_SOC", "in2_input": 5000, "curr2_input": 300}
     write("sys/class/hwmon/hwmon1", name="ina3221", **rails)
-    assert watts(open_sensor(None, "cpu")) == [pytest.approx(6.0)]
-    assert watts(open_sensor("hwmon:ina3221/vdd_soc", "cpu")) == [pytest.approx(1.5)]
+    assert watts(open_default_sensor("cpu")) == [pytest.approx(6.0)]
+    assert watts(open_sensor("hwmon:ina3221/vdd_soc")) == [pytest.approx(1.5)]
 
 
 def test_a_battery_counts_only_while_it_discharges(write):
     battery = "sys/class/power_supply/BAT0"
     write("sys/class/power_supply/mouse", type="Battery", scope="Device", power_now=1)
     write(battery, type="Battery", status="Discharging", voltage_now=12e6, current_now=-5e5)
-    sensor = open_sensor(None, "cpu")
+    sensor = open_default_sensor("cpu")
     assert (sensor.name, watts(sensor)) == ("power_supply:BAT0", [pytest.approx(6.0)])
     write(battery, status="Charging")
     assert (watts(sensor), sensor.dropped) == ([], 1)
     with pytest.raises(AgentError, match="unplug"):
-        open_sensor(None, "cpu")
+        open_default_sensor("cpu")
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_rapl_wrap_is_never_negative_or_huge(write, range_uj, expected_w):
     zone = "sys/class/powercap/intel-rapl:0"
     write(zone, name="package-0", energy_uj=4_000_000_000, max_energy_range_uj=range_uj)
     write(f"{zone}:0", name="core", energy_uj=1)
-    sensor = open_sensor(None, "cpu")
+    sensor = open_default_sensor("cpu")
     assert watts(sensor, 0.0) == []
     write(zone, energy_uj=10_000)
     assert watts(sensor, 1.0) == expected_w
@@ -114,7 +114,7 @@ def test_the_pipe_gives_what_pymavlink_encoded_and_a_stall_is_noticed(pipe, monk
     payload = message.pack(common.MAVLink(None))[10:-2]
     a_gimbal = pipe_record(SYS_STATUS, payload[:14] + b"\1\1\1\1", component_id=154)
     pipe += [pipe_record(SYS_STATUS, payload), a_gimbal, pipe_record(30, b"attitude")]
-    with closing(open_sensor(None, "cpu")) as sensor:
+    with closing(open_default_sensor("cpu")) as sensor:
         watcher = follow(sensor)
         assert watcher.latest.power_w == pytest.approx(12.34 * 0.56)
         assert (sensor.vehicle.charge_percent, sensor.simulated) == (80, False)
@@ -131,13 +131,13 @@ def test_the_pipe_gives_what_pymavlink_encoded_and_a_stall_is_noticed(pipe, monk
 def test_readings_of_nothing_are_an_error(pipe, monkeypatch, voltage_mv, current_10ma, cause):
     monkeypatch.setattr(watch, "STALL_S", 1.5)
     pipe.append(sys_status(voltage_mv, current_10ma))
-    with closing(open_sensor(None, "cpu")) as sensor, pytest.raises(AgentError, match=cause):
+    with closing(open_default_sensor("cpu")) as sensor, pytest.raises(AgentError, match=cause):
         follow(sensor)
 
 
 def test_waiting_on_a_slow_sensor_does_not_spin(write, monkeypatch):
     write("sys/class/hwmon/hwmon0", name="ina226", power1_input=5_000_000)
-    sensor = open_sensor(None, "cpu")
+    sensor = open_default_sensor("cpu")
     watcher, reads, read = follow(sensor), [], sensor.read
     monkeypatch.setattr(sensor, "read", lambda now_s: reads.append(now_s) or read(now_s))
     start_s = time.monotonic()

@@ -13,7 +13,7 @@ from tests.toolchains import python36
 from xiyolo_host.devices.agent import open_agent, setup_of
 from xiyolo_host.devices.device import Device
 from xiyolo_host.devices.transport import connect
-from xiyolo_host.devices.upload import agent_files, upload
+from xiyolo_host.devices.upload import upload_agent
 
 SDKS = {"1.5": ("1.5.0", "2.8.0"), "1.6": ("1.6.4", "2.17.2")}
 TOP_KHZ = {"cpu0": 1804800, "cpu4": 2419200, "cpu7": 2841600}
@@ -132,7 +132,7 @@ class StandInBoard:
         """The agent under Python 3.6, as `measure` opens it."""
         device = Device("stand-in", "local", python="python3", **settings)
         with connect(device) as transport:
-            home = upload(transport, agent_files()).home
+            home = upload_agent(transport).home
             with open_agent(transport, home, setup_of(device, delegate)) as agent:
                 yield agent
 

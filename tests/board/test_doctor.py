@@ -80,5 +80,6 @@ def test_a_machine_with_no_sensor_gets_advice_with_nothing_private(tmp_path, mon
     flags += ["--sensor", "serial:/dev/serial/by-id/usb-FTDI_A50285BI"]
     report = run_json("doctor", "--device", "local", *flags, exit_code=1)
     assert report["advice"] and report["ready"] == {}
-    assert "~/python has neither" in report["runners"][0]["problem"]
+    assert "there is no ~/python" in report["runners"][0]["problem"]
+    assert "voxl" not in [each["sensor"] for each in report["sensors"]]
     assert "someone" not in json.dumps(report) and "A50285BI" not in json.dumps(report)

@@ -9,8 +9,7 @@ from tests.board.stand_in import PITMODE_KHZ
 from tests.board.waiting import once, wait_for
 from xiyolo_agent.runners.base import tiny_model
 from xiyolo_agent.settings import Plan
-from xiyolo_host.devices.agent import checked
-from xiyolo_host.devices.process import DeviceError
+from xiyolo_host.devices.process import DeviceError, checked
 
 FP16 = str(tiny_model("fp16"))
 

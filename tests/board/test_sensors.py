@@ -47,7 +47,7 @@ def _frames(dialect, voltage_mv=12340, current_10ma=56, armed=False, signed=Fals
 )
 def test_serial_reads_pymavlinks_frames_and_never_writes(dialect, signed):
     autopilot, port = pty.openpty()
-    sensor = open_sensor(f"serial:{os.ttyname(port)}@921600", "cpu")
+    sensor = open_sensor(f"serial:{os.ttyname(port)}@921600")
     os.write(autopilot, b"\xfd\xfe boot text\r\n" + _frames(dialect, signed=signed))
     (sample,) = _read_until(sensor, bool)
     assert sample[1:] == (pytest.approx(12.34 * 0.56), 12.34)
@@ -74,7 +74,7 @@ def test_serial_reads_pymavlinks_frames_and_never_writes(dialect, signed):
 )
 def test_a_wrong_serial_port_is_explained(choice, message):
     with pytest.raises(AgentError, match=message):
-        open_sensor(choice, "cpu")
+        open_sensor(choice)
 
 
 _FRAMES = _frames(mavlink2) + _frames(mavlink1) + _frames(mavlink2, signed=True)
@@ -132,7 +132,7 @@ def test_unfiltered_zeros_and_a_sag_under_load_cost_no_other_reading():
 
 
 def test_px4_gives_unfiltered_readings_once_each_on_our_clock(board):
-    sensor, start_s = open_sensor("px4", "gpu"), time.monotonic()
+    sensor, start_s = open_sensor("px4"), time.monotonic()
     samples = _read_until(sensor, lambda samples: len(samples) == 5)
     sensor.close()
     assert sensor.name == "px4 (Power Module)"
@@ -162,7 +162,7 @@ def _status(**changes):
 )
 def test_px4_drops_what_is_no_reading(board, reply, fault):
     board.autopilot.listener_reply = reply
-    sensor = open_sensor("px4", "cpu")
+    sensor = open_sensor("px4")
     assert _read_until(sensor, lambda _: sensor.dropped) == []
     sensor.close()
     assert fault in sensor.last_fault
@@ -173,19 +173,19 @@ def test_px4_takes_the_first_of_several_batteries_and_survives_px4s_end(board):
         f"\nTOPIC: battery_status 2 instances\n\nInstance 0:{_status()}"
         f"Instance 1:{_status(current_a=9)}"
     )
-    sensor = open_sensor("px4", "cpu")
+    sensor = open_sensor("px4")
     assert _read_until(sensor, bool)[0].power_w == 6
     board.autopilot.stop()
     _read_until(sensor, lambda _: sensor.dropped > 1)
     assert "cannot reach PX4" in sensor.last_fault
     with pytest.raises(AgentError, match="systemctl restart voxl-px4"):
-        open_sensor("px4", "cpu")
+        open_sensor("px4")
 
 
 @pytest.mark.parametrize("kind", ["voxl", "px4"])
 def test_a_reading_from_the_esc_says_so(board, kind):
     board.write("etc/modalai/voxl-px4.conf", "POWER_MANAGER=NONE\n")
-    sensor = open_sensor(kind, "cpu")
+    sensor = open_sensor(kind)
     sensor.close()
     assert sensor.name == f"{kind} (ESC)"
 
@@ -193,9 +193,9 @@ def test_a_reading_from_the_esc_says_so(board, kind):
 _READ_NVML = """
 import json, sys
 from xiyolo_agent.errors import AgentError
-from xiyolo_agent.sensors import open_sensor
+from xiyolo_agent.sensors import open_default_sensor, open_sensor
 try:
-    sensor = open_sensor(sys.argv[1], "gpu")
+    sensor = open_sensor(sys.argv[1]) if sys.argv[1] else open_default_sensor("gpu")
     print(json.dumps([sensor.name, sensor.read(0)[0].power_w, sensor.energy_j()]))
 except AgentError as error:
     print(json.dumps(str(error)))

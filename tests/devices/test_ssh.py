@@ -225,3 +225,17 @@ def test_a_failing_link_ends_both_sides(sshd, board_flags, tmp_path, fault):
         assert fault in result["error"]
         assert_nothing_left()
     assert run_json("replay", result["run_file"])[0]["inferences"] > 0
+
+
+def test_a_public_key_given_as_the_identity_is_named(sshd):
+    with pytest.raises(DeviceError, match=r"identity\.pub is not a private key"):
+        echo(sshd.address, identity=f"{sshd.identity}.pub", accept_new_host_key=True)
+
+
+def test_a_misspelt_device_is_told_the_built_in_ones(monkeypatch):
+    def unknown(*_):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(socket, "create_connection", unknown)
+    with pytest.raises(DeviceError, match=r"not known\. A device is sim, local"):
+        echo("smi")

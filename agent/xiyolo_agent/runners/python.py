@@ -36,9 +36,11 @@ class PythonRunner(ProtocolRunner):
             code, self.runtime, _ = run_to_end(command, self.wait, folder=_AGENT_FOLDER)
             if code == 0:
                 return
+        if setup.runner_python and not os.path.exists(self._python):
+            raise UnavailableError(f"there is no {pythons[0]} on the device; see --runner-python")
         raise UnavailableError(
-            f"{pythons[0]} has neither ai-edge-litert nor tflite-runtime; "
-            "install one, or name a Python that has one with --runner-python"
+            f"{pythons[0]} has neither ai-edge-litert nor tflite-runtime; on the device, run "
+            "`pip install ai-edge-litert`, or name a Python that has it with --runner-python"
         )
 
     def start(self, arguments: List[str]) -> Child:

@@ -22,7 +22,7 @@ class RaplSensor(Sensor):
             if (read_text(zone / "name") or "").startswith(zone_name or "package")
         }
         if not self._ranges_uj:
-            raise AgentError(f"{self.name}: none found.")
+            raise AgentError(f"{self.name if zone_name else 'rapl'}: none found.")
         for counter in self._ranges_uj:
             if read_number(counter) is None:
                 raise AgentError(f"rapl: only root may read it; run: sudo chmod a+r {counter}")

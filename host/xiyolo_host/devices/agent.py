@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from xiyolo_agent.settings import Setup
 from xiyolo_agent.stream import Record
-from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_estimator.errors import UsageError
 from xiyolo_host.devices.device import Device
-from xiyolo_host.devices.process import DeviceError, Process
+from xiyolo_host.devices.process import Process, checked
 from xiyolo_host.devices.transport import Transport
 from xiyolo_host.devices.upload import AGENT_FOLDER, agent_python
 from xiyolo_host.simulation.scenario import parse_scenario
@@ -21,13 +21,6 @@ class Agent:
     process: Process
     ready: Record
     """The conditions that hold for every model of the session."""
-
-
-def checked(record: Record) -> Record:
-    """The record, unless it is the agent's report of a failure."""
-    if record["type"] == "error":
-        raise (XiyoloError if record["kind"] == "model" else DeviceError)(record["message"])
-    return record
 
 
 def setup_of(device: Device, delegate: str, paced: bool = False) -> Setup:

@@ -14,7 +14,8 @@ from xiyolo_estimator.errors import UsageError, XiyoloError
 SENTINEL = "sentinel"
 SENTINEL_ADDRESS = "192.168.8.1"
 MOST_THREADS = 256
-_NUMBERS: dict[str, type | tuple[type, ...]] = {"threads": int, "cells": int, "gain": (int, float)}
+# Where a field's annotation will not do for `isinstance`.
+_TYPES: dict[str, Any] = {"gain": int | float, "external_delegate_options": dict}
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,7 @@ class Device:
     def __post_init__(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
-            kind = _NUMBERS.get(setting.name, str)
-            if setting.type is bool or setting.name == "external_delegate_options":
-                kind = bool if setting.type is bool else dict
-            if value is not None and not isinstance(value, kind):
+            if not isinstance(value, _TYPES.get(setting.name, setting.type)):
                 raise UsageError(f"{setting.name} cannot be {value!r}.")
         if not all(isinstance(value, str) for value in self.external_delegate_options.values()):
             raise UsageError("The values of external_delegate_options must be in quotes.")

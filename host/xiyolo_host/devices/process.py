@@ -20,6 +20,13 @@ class DeviceError(XiyoloError):
     """The device or the link to it failed, so no further model can be measured."""
 
 
+def checked(record: Record) -> Record:
+    """The record, unless it is the agent's report of a failure."""
+    if record["type"] == "error":
+        raise (XiyoloError if record["kind"] == "model" else DeviceError)(record["message"])
+    return record
+
+
 class Pipes(NamedTuple):
     write: Callable[[bytes], object]
     end_input: Callable[[], object]

@@ -71,6 +71,8 @@ class _Dialler:
         except _LINK_ERRORS as error:
             cause = getattr(error, "strerror", None) or str(error) or "it hung up"
             advice = "Check the address, and that the board is on and runs sshd."
+            if isinstance(error, socket.gaierror):
+                advice = "A device is sim, local, sentinel, a name in devices.toml, or an address."
             if target.host == SENTINEL_ADDRESS:
                 advice = "Join the drone's own Wi-Fi, or give its address with --host."
             raise DeviceError(f"Cannot reach {target} over SSH: {cause}. {advice}") from error

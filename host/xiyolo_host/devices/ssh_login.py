@@ -35,6 +35,9 @@ def log_in(
         if transport.is_authenticated():
             return transport
     advice = "" if prompts else " With no terminal, no password or passphrase can be asked for."
+    for path in target.key_files:
+        if path.is_file() and not _is_private_key(path):
+            advice = f" {path} is not a private key in OpenSSH's or PEM's format."
     raise DeviceError(
         f"{target} refused the login; it takes: {', '.join(offered)}. "
         f"Check the user name, or give a key with --identity FILE.{advice}"
@@ -69,9 +72,13 @@ def _attempts(target: Target, offered: list[str], prompts: Prompts | None) -> It
         yield partial(with_password, prompts.secret(f"Password for {target}"))
 
 
+def _is_private_key(path: Path) -> bool:
+    return b"PRIVATE KEY" in path.read_bytes()
+
+
 def _read_key(path: Path, passphrase: str | None) -> paramiko.PKey | None:
     """None if it is locked, or of a kind that only ssh-agent can use."""
-    if b"PRIVATE KEY" not in path.read_bytes():
+    if not _is_private_key(path):
         return None
     secret: Any = passphrase.encode() if passphrase else None  # paramiko's stubs say str
     try:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xiyolo_agent import receiver
-from xiyolo_agent.stream import Record
 from xiyolo_host.devices.device import Device
-from xiyolo_host.devices.process import DeviceError
+from xiyolo_host.devices.process import DeviceError, checked
 from xiyolo_host.devices.transport import Transport
 
 AGENT_FOLDER = "agent"
@@ -26,7 +25,7 @@ def agent_python(device: Device) -> str:
     return device.python or ("python3" if device.remote else sys.executable)
 
 
-def agent_files() -> dict[str, bytes]:
+def upload_agent(transport: Transport) -> Upload:
     """The agent, and pyserial for its serial sensor, as a board may have no network."""
     files = {}
     for package in ("xiyolo_agent", "serial"):
@@ -37,7 +36,7 @@ def agent_files() -> dict[str, bytes]:
                 if path.suffix in (".py", ".cc", ".tflite"):
                     name = path.relative_to(folder.parent).as_posix()
                     files[f"{AGENT_FOLDER}/{name}"] = path.read_bytes()
-    return files
+    return upload(transport, files)
 
 
 def upload(transport: Transport, files: Mapping[str, bytes]) -> Upload:
@@ -52,9 +51,9 @@ def upload(transport: Transport, files: Mapping[str, bytes]) -> Upload:
             raise DeviceError(
                 f"{error} (The agent needs Python 3.6 or later; --python names another.)"
             ) from error
-        for name in _checked(answer)["paths"]:
+        for name in checked(answer)["paths"]:
             process.send_bytes(files[name])
-        _checked(process.receive())
+        checked(process.receive())
     return Upload(answer["home"], answer["paths"])
 
 
@@ -63,9 +62,3 @@ def upload_model(transport: Transport, content: bytes) -> tuple[str, bool]:
     name = f"models/{hashlib.sha256(content).hexdigest()}.tflite"
     home, sent = upload(transport, {name: content})
     return f"{home}/{name}", bool(sent)
-
-
-def _checked(answer: Record) -> Record:
-    if answer["type"] == "error":
-        raise DeviceError(f"On the device: {answer['message']}")
-    return answer

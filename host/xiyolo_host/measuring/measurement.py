@@ -7,7 +7,8 @@ from xiyolo_agent.stream import FORMAT_VERSION, Record
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.stopping import meets_tolerance, should_refit
 from xiyolo_host.conditions import Conditions
-from xiyolo_host.devices.agent import Agent, checked
+from xiyolo_host.devices.agent import Agent
+from xiyolo_host.devices.process import checked
 from xiyolo_host.devices.upload import upload_model
 from xiyolo_host.measuring.output_check import check_outputs
 from xiyolo_host.measuring.progress import OnActivity

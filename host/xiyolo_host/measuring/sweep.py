@@ -11,7 +11,7 @@ from xiyolo_host.devices.agent import Agent, open_agent, setup_of
 from xiyolo_host.devices.device import Device, find_device
 from xiyolo_host.devices.process import DeviceError
 from xiyolo_host.devices.transport import Prompts, connect
-from xiyolo_host.devices.upload import agent_files, upload
+from xiyolo_host.devices.upload import upload_agent
 from xiyolo_host.measuring.measurement import Measurement
 from xiyolo_host.measuring.progress import OnActivity, OnProgress, Progress
 from xiyolo_host.measuring.reuse import earlier_result
@@ -90,7 +90,7 @@ class _Sweep:
         with connect(self._device, prompts) as transport, ExitStack() as cleanup:
             on_progress(Progress(self._device.name, 0, len(order), "setting up"))
             setup = setup_of(self._device, delegate, paced)
-            home = upload(transport, agent_files()).home
+            home = upload_agent(transport).home
             agent = cleanup.enter_context(open_agent(transport, home, setup))
             for index in order:
 

@@ -49,7 +49,7 @@ def _lines(found: "Diagnosis", device: "Device") -> Iterator[str]:
     yield ", ".join(filter(None, facts))
     for title, lines in {
         "Sensors": [_sensor_line(sensor) for sensor in found.sensors],
-        "Runners": [_runner_line(runner) for runner in found.runners],
+        "Runners": _runner_lines(found.runners),
         "Busy": busy,
         "Advice": found.advice,
         "Next, with any other options that you gave here": steps,
@@ -70,12 +70,15 @@ def _sensor_line(sensor: dict[str, Any]) -> str:
     )
 
 
-def _runner_line(runner: dict[str, Any]) -> str:
-    route = f"{runner['delegate']} by {runner['runner']}"
-    if runner["problem"]:
-        return f"no   {route}: {runner['problem']}"
-    only = "int8 only" if runner["precision"] == "int8" else None
-    return f"yes  {route}: {', '.join(filter(None, [runner['runtime'], runner['adapter'], only]))}"
+def _runner_lines(runners: list[dict[str, Any]]) -> list[str]:
+    """What works comes first. Delegates with the same finding share a line."""
+    delegates: dict[tuple[str, str], list[str]] = {}
+    for each in sorted(runners, key=lambda each: bool(each["problem"])):
+        int8 = "int8 only" if each.get("precision") == "int8" else None
+        works = ", ".join(filter(None, [each["runtime"], each.get("adapter"), int8]))
+        mark, text = ("no ", each["problem"]) if each["problem"] else ("yes", works)
+        delegates.setdefault((mark, f"by {each['runner']}: {text}"), []).append(each["delegate"])
+    return [f"{mark}  {', '.join(names)} {text}" for (mark, text), names in delegates.items()]
 
 
 def _command(device: "Device", delegate: str, flags: list[str]) -> str:
