@@ -12,6 +12,7 @@ import pytest
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.measuring.reuse import earlier_result
 from xiyolo_host.measuring.settings import Settings
+from xiyolo_host.replaying import replay
 from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import read_run
 from xiyolo_host.runs.repeats import without_superseded
@@ -56,6 +57,20 @@ def test_as_an_editor_or_a_power_cut_leaves_it(result_of):
     expected = result_of(CONTENT).net_mj
     assert result_of(b"\xef\xbb\xbf" + CONTENT.replace(b"\n", b"\r\n\r\n")).net_mj == expected
     assert result_of(CONTENT + b"\0" * 4096).net_mj == expected
+
+
+def test_a_file_that_was_annotated_or_sorted_replays(tmp_path, records):
+    sorted_keys = "\n".join(json.dumps(record, sort_keys=True) for record in records).encode()
+    edited = {
+        "sorted.jsonl": sorted_keys,
+        "noted.txt": b"\xef\xbb\xbf# bench 2, fan on\n" + CONTENT + b"// the end\n\n# really\n",
+        "titled.jsonl": b"bench 2, fan on\n" + CONTENT,
+    }
+    for name, content in edited.items():
+        (tmp_path / name).write_bytes(content)
+    *good, titled = replay(tmp_path / name for name in edited)
+    assert [result.net_mj for result in good] == 2 * [result_of_run_file(STORED).net_mj]
+    assert "line 1 is no record" in titled.error and "starts with #" in titled.error
 
 
 def test_a_run_cut_anywhere_gives_the_right_power_or_none(result_of):

@@ -49,16 +49,24 @@ def read_head(path: Path, size: int) -> bytes:
     return next(read_pieces(path, piece_bytes=size), b"")
 
 
-def read_whole_lines(path: Path, skip_bytes: int = 0) -> Iterator[tuple[bytes, bool]]:
+def read_whole_lines(
+    path: Path,
+    skip_bytes: int = 0,
+    *,
+    max_bytes: int = MAX_BYTES,
+    max_line_bytes: int = MAX_LINE_BYTES,
+) -> Iterator[tuple[bytes, bool]]:
     """Runs of whole lines, each with whether it is the last, which holds the file's whole tail."""
     deque(islice(read_pieces(path), _ANY_RATIO_BYTES // _PIECE_BYTES + 1), 0)  # refuse a bomb first
     held = b""
-    for piece in read_pieces(path):
+    for piece in read_pieces(path, max_bytes=max_bytes):
         held, skip_bytes = held + piece[skip_bytes:], max(0, skip_bytes - len(piece))
         end = max(0, len(held) - _TAIL_BYTES)
         cut = held.rfind(b"\n", 0, end) + 1 or held.rfind(b"\r", 0, max(0, end - 1)) + 1
-        if end - cut > MAX_LINE_BYTES:
-            raise XiyoloError(f"{path} has a line longer than the limit of 1 MiB.")
+        if end - cut > max_line_bytes:
+            raise XiyoloError(
+                f"{path} has a line longer than the limit of {max_line_bytes >> 20} MiB."
+            )
         if cut:
             yield held[:cut], False
             held = held[cut:]

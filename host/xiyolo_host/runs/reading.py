@@ -2,32 +2,37 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from xiyolo_agent.stream import FORMAT_VERSION, Record
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables.source import read_head, read_pieces
+from xiyolo_estimator.tables.source import read_head, read_whole_lines
 from xiyolo_host.runs.records import check_record
 from xiyolo_host.runs.run import Run
 
 MAX_BYTES = 2**30  # months of sampling
 MAX_LINE_BYTES = 2**26  # the first line holds the op table
-_FIRST_RECORD = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"type"\s*:\s*"(run|header)"')
+_OPENING_RECORD = re.compile(rb'"type"\s*:\s*"(run|header)"')
+_BLANK_OR_COMMENT = re.compile(rb"(\xef\xbb\xbf)?[\0\s]*(#|//|$)")
 
 
 def is_run_file(path: Path) -> bool:
-    return _FIRST_RECORD.match(read_head(path, 256)) is not None
+    has_its_suffix = path.name.lower().removesuffix(".gz").endswith(".jsonl")
+    return has_its_suffix or _OPENING_RECORD.search(read_head(path, 2**12)) is not None
 
 
 def read_run(path: Path | str) -> Run:
     run = Run(Path(path))
+    pieces = read_whole_lines(run.path, max_bytes=MAX_BYTES, max_line_bytes=MAX_LINE_BYTES)
     damaged_line = None
-    for number, line in enumerate(_lines(run.path), start=1):
-        if not line.strip(b"\0 \t\r"):
+    for number, line in enumerate((line for piece, _ in pieces for line in piece.splitlines()), 1):
+        if _BLANK_OR_COMMENT.match(line):
             continue
         if damaged_line:
-            raise XiyoloError(f"{path} is damaged: line {damaged_line} is no record of a run.")
+            raise XiyoloError(
+                f"{path} is damaged: line {damaged_line} is no record of a run. Each line must be "
+                "one JSON object, or a comment that starts with #."
+            )
         try:
             record = json.loads(line)
             _check_format(record, run.path)
@@ -46,13 +51,3 @@ def _check_format(record: Record, path: Path) -> None:
             f"{path} has run format {record['format']}, and this XiYOLO reads up to "
             f"{FORMAT_VERSION}. Upgrade it."
         )
-
-
-def _lines(path: Path) -> Iterator[bytes]:
-    rest = b""
-    for piece in read_pieces(path, max_bytes=MAX_BYTES):
-        *lines, rest = (rest + piece).split(b"\n")
-        if len(rest) > MAX_LINE_BYTES:
-            raise XiyoloError(f"{path} has a line longer than the limit of 64 MiB.")
-        yield from lines
-    yield rest
