@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
+from pathlib import PurePath
 from typing import Any
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
@@ -58,14 +59,14 @@ def compare(
     Two results may differ in the model, or in one condition. `allow` names further conditions
     that may differ, or is `["all"]`.
     """
-    if unknown := sorted(set(allow) - {"all", *CONDITIONS}):
+    allow = {name.strip().lower().replace("-", "_") for each in allow for name in each.split(",")}
+    if unknown := sorted(allow - {"all", *CONDITIONS}):
         raise UsageError(f"--allow takes all, {', '.join(CONDITIONS)}; not {unknown[0]!r}.")
     good = [result for result in results if not result.error]
     if len(good) < 2:
-        causes = "".join(f" {result.error}" for result in results if result.error)
-        raise XiyoloError(
-            f"Comparing takes two results or more, and there are {len(good)}.{causes}"
-        )
+        causes = " ".join(result.error for result in results if result.error)
+        advice = causes or "Name another, or a folder of them."
+        raise XiyoloError(f"Comparing takes two results or more, not {len(good)}. {advice}")
     labelled = list(zip(labels_of(good), good, strict=True))
     first = labelled.pop(0 if baseline is None else _index_of(baseline, labelled))
     return [
@@ -74,9 +75,10 @@ def compare(
 
 
 def _index_of(name: str, labelled: list[tuple[str, Result]]) -> int:
-    found = [
-        index for index, (label, result) in enumerate(labelled) if name in (label, result.model)
-    ]
+    """By its label or model, or else by any part of a label."""
+    found = [at for at, (label, result) in enumerate(labelled) if name in (label, result.model)]
+    part = PurePath(name).name.casefold()
+    found = found or [at for at, (label, _) in enumerate(labelled) if part in label.casefold()]
     if len(found) != 1:
         choices = ", ".join(repr(label) for label, _ in labelled[:20])
         raise UsageError(f"--baseline {name!r} names {len(found)} results. Choose from {choices}.")
@@ -114,8 +116,10 @@ def _comparison(
 def _require_alike(pair: str, baseline: Result, result: Result, allow: Collection[str]) -> None:
     differences = baseline.conditions.differences(result.conditions)
     following = {name for leader in differences for name in _FOLLOWERS.get(leader, ())}
-    unlike = [name for name in differences if name not in following and name not in allow]
     is_same_model = _is_same_model(baseline, result)
+    if not is_same_model:
+        following |= _following_the_model(baseline, result)
+    unlike = [name for name in differences if name not in following and name not in allow]
     if not unlike or (is_same_model and len(unlike) == 1 and unlike[0] not in _OF_THE_METER):
         return
     listed = ["{} ({} against {})".format(name, *differences[name]) for name in unlike]
@@ -124,6 +128,14 @@ def _require_alike(pair: str, baseline: Result, result: Result, allow: Collectio
         "would not show the effect of one thing. Measure them alike, or add "
         f"{' '.join(f'--allow {name}' for name in unlike)}."
     )
+
+
+def _following_the_model(*pair: Result) -> set[str]:
+    """The conditions that come with a model, so that no flag could make them alike."""
+    is_third_party = any(each.model_sha256 and each.untrained is None for each in pair)
+    asked_delegates = {(each.delegate or "").removesuffix("+cpu") for each in pair}
+    follows = {"precision": is_third_party, "delegate": len(asked_delegates) == 1}
+    return {name for name, applies in follows.items() if applies}
 
 
 def _is_same_model(one: Result, other: Result) -> bool:

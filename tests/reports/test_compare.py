@@ -53,6 +53,24 @@ def test_more_than_one_difference_is_refused_unless_allowed(other, named):
     assert compare(results, allow=["all"])[0].ratio.value == 0.5
 
 
+def test_what_comes_with_a_model_needs_no_allowance(tmp_path):
+    def third_party(name, net_mj, **conditions):
+        return replace(result_of(name, net_mj, **conditions), model_sha256=name)
+
+    palm = third_party("models/Palm_lite.tflite", 100)
+    ssd = third_party("models/ssd.tflite", 50, precision="uint8", delegate="gpu+cpu")
+    path = saved(tmp_path / "r.json", ssd, palm, third_party("models/face.tflite", 10))
+    output = run_cli("compare", path, "--baseline", "palm").stdout
+    assert output.index("face.tflite: 90.0% less") < output.index("ssd.tflite: 50.0% less")
+    assert "precision: uint8, where the baseline has fp16" in output
+    assert "delegate: gpu+cpu, where the baseline has gpu" in output
+
+    exported = [replace(each, untrained=True) for each in (palm, ssd)]
+    with pytest.raises(XiyoloError, match=r"the model, precision \(fp16 against uint8\), so"):
+        compare(exported)
+    assert compare(exported, allow=["Precision,threads"])[0].ratio.value == 0.5
+
+
 def test_one_model_may_differ_in_one_condition(tmp_path):
     path = saved(
         tmp_path / "r.json",

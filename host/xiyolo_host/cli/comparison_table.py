@@ -10,7 +10,7 @@ from xiyolo_host.wording import energy_text, figure, printable
 
 def print_comparisons(comparisons: Sequence[Comparison]) -> None:
     lines = [f"Baseline {comparisons[0].baseline_label}: {_figures(comparisons[0].baseline)}"]
-    for each in comparisons:
+    for each in sorted(comparisons, key=lambda each: each.ratio.value):
         ratios = {
             "net": each.ratio if each.measure == "net_mj" else None,
             "total": each.total_ratio,
