@@ -36,7 +36,10 @@ def read_subgraph(content: bytes) -> Subgraph:
     from ai_edge_litert import schema_py_generated as schema
 
     if content[4:8] != b"TFL3":
-        raise XiyoloError("This is not a TFLite model: it lacks the TFL3 mark. Export it again.")
+        raise XiyoloError(
+            "This is not a TFLite model: it lacks the TFL3 mark. A download may have saved a web "
+            "page or a Git LFS pointer in its place. Fetch or export it again."
+        )
     try:
         return _read(schema, schema.Model.GetRootAs(content))
     except (struct.error, AttributeError, IndexError, TypeError, ValueError) as error:

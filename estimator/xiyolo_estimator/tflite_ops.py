@@ -24,13 +24,16 @@ _OUR_NAMES = {
 
 
 def op_table_of_tflite(content: bytes) -> OpTable:
+    return op_table_of_subgraph(read_subgraph(content))
+
+
+def op_table_of_subgraph(graph: Subgraph) -> OpTable:
     """One row for each op that works during an inference.
 
     Ops on constants alone (the DEQUANTIZE of FP16 weights) run once at load and are left out.
     LOGISTIC then MUL is one `silu`, and padding is part of the convolution that reads it, as
     delegates fuse both. An op with no name of ours keeps its own, in lower case.
     """
-    graph = read_subgraph(content)
     try:
         return _table(graph)
     except (IndexError, ValueError, ZeroDivisionError) as error:

@@ -14,6 +14,7 @@ from xiyolo_agent.settings import Setup
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.measuring.output_check import check_outputs
 from xiyolo_host.models import prepare_model, resolve_models
+from xiyolo_search.evaluation.models import load_detector
 
 
 def load(path, python=None):
@@ -62,3 +63,32 @@ def test_a_file_that_the_runtime_rejects_names_the_runtime(tmp_path):
     (tmp_path / "bad.tflite").write_bytes(b"\0\0\0\0TFL3" + bytes(range(200)))
     with pytest.raises(ModelError, match="ai-edge-litert"):
         load(tmp_path / "bad.tflite")
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("zoo", "no .tflite file.*Subfolders"),
+        ("zoo/a/best.pt", "Convert it"),
+        ("zoo/a/hands.task", "Unpack it"),
+        ("zoo/a/palm", r"Did you mean zoo/a/palm\.tflite"),
+        ("zoo/a/plam.tflite", r"Did you mean zoo/a/palm\.tflite"),
+        ("zoo/a/palm.tflite@320", "size built in"),
+        ("zoo/a/palm.tflite", "Git LFS pointer"),
+    ],
+)
+def test_common_slips_get_their_next_step(tmp_path, monkeypatch, name, advice):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "zoo/a").mkdir(parents=True)
+    for file in ("best.pt", "hands.task", "palm.tflite"):
+        (tmp_path / "zoo/a" / file).write_text("version 1")
+    with pytest.raises(XiyoloError, match=advice):
+        prepare_model(*resolve_models(name))
+
+
+def test_measuring_and_detecting_take_the_same_files(home):
+    small_model(home / "model.tflite").rename(home / "model.lite")
+    assert prepare_model("~/model.lite").untrained and load_detector("~/model.lite").warnings
+    (home / "model.lite").rename(home / "model.TFLITE")
+    (home / "._model.TFLITE").touch()
+    assert resolve_models("~") == [str(home / "model.TFLITE")] and load_detector("~").warnings

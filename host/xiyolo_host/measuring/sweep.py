@@ -1,7 +1,7 @@
 """Measuring any number of models in one session with a device."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +16,9 @@ from xiyolo_host.measuring.measurement import Measurement
 from xiyolo_host.measuring.progress import OnActivity, OnProgress, Progress
 from xiyolo_host.measuring.reuse import earlier_result
 from xiyolo_host.measuring.settings import DEFAULT_OUT, Settings
-from xiyolo_host.models import DEFAULT_MODEL, is_tflite, prepare_model, resolve_models
+from xiyolo_host.models import DEFAULT_MODEL, ModelFile, prepare_model, resolve_models
 from xiyolo_host.results import Result
+from xiyolo_search.export.tflite_files import is_tflite
 
 LEAST_NPU_SHARE = 0.5
 
@@ -145,10 +146,15 @@ class _Sweep:
                 raise _FailedTrialError(error) from error
             raise
         _check_share(header["delegated_share"], on_trial)
-        notes = [self._fallback_note] if self._fallback_note and not is_tflite(name) else []
+        return measurement.run(header, self._out, list(self._notes(model)), on_activity)
+
+    def _notes(self, model: ModelFile) -> Iterator[str]:
+        if self._fallback_note and not is_tflite(model.name):
+            yield self._fallback_note
         if self._settings.precision not in (None, model.precision):
-            notes.append(f"--precision does not apply to a .tflite file: it is {model.precision}.")
-        return measurement.run(header, self._out, notes, on_activity)
+            yield f"--precision does not apply to a .tflite file: it is {model.precision}."
+        if self._settings.size and is_tflite(model.name):
+            yield "--size does not apply to a .tflite file, which has its input size built in."
 
     def _failure(self, index: int, message: str) -> Result:
         run_file = (

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
-from xiyolo_search.datasets.files import read_lines, suffix_of
+from xiyolo_search.datasets.files import read_lines
 from xiyolo_search.datasets.samples import Dataset
 from xiyolo_search.evaluation.detections import Detector
-from xiyolo_search.networks.checkpoint import MODEL_FILE
+from xiyolo_search.export.tflite_files import is_tflite, tflite_files_in
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.size import SizeLike
 
@@ -54,14 +54,10 @@ def load_detector(
 
 
 def _tflite_file(path: Path) -> Path | None:
-    if not path.is_dir():
-        return path if suffix_of(path) == ".tflite" else None
-    files = sorted(file for file in path.iterdir() if suffix_of(file) == ".tflite")
-    if not files or (path / MODEL_FILE).exists():
-        return None
+    files = [path] if is_tflite(path) else tflite_files_in(path)
     if len(files) > 1:
         raise UsageError(f"{path} holds {len(files)} models. Give one, such as {files[0]}.")
-    return files[0]
+    return files[0] if files else None
 
 
 def _load_tflite(file: Path, names: Sequence[str] | None) -> LoadedModel:

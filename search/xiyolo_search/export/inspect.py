@@ -28,11 +28,11 @@ class TfliteInfo:
     calibrated_on_noise: bool = False
 
 
-def inspect_tflite(content: bytes) -> TfliteInfo:
+def inspect_tflite(content: bytes, subgraph: Subgraph | None = None) -> TfliteInfo:
     """Raises XiyoloError for a file that is not TFLite, or is cut short."""
     from ai_edge_litert import schema_py_generated as schema
 
-    subgraph = read_subgraph(content)
+    subgraph = subgraph or read_subgraph(content)
     try:
         model = schema.Model.GetRootAs(content)
         precision = _precision(model, subgraph)
