@@ -41,10 +41,12 @@ class GpuModel:
         """Returns the runtime's log, as only that names the device and the ops it refused."""
         try:
             litert = import_module("ai_edge_litert.compiled_model")
-        except ImportError:
-            raise RuntimeError("It has no GPU accelerator; ai-edge-litert 2 has.") from None
-        accelerators = litert.HardwareAccelerator.GPU | litert.HardwareAccelerator.CPU
-        options = litert.Options(accelerators, litert.CpuOptions(num_threads=threads))
+            accelerators = litert.HardwareAccelerator.GPU | litert.HardwareAccelerator.CPU
+            options = litert.Options(accelerators, litert.CpuOptions(num_threads=threads))
+        except (ImportError, AttributeError):
+            raise RuntimeError(
+                "It has no GPU accelerator; install ai-edge-litert 2.2 or later."
+            ) from None
         with tempfile.TemporaryFile("w+", errors="replace") as file:
             with _stderr_to(file.fileno()):
                 try:
