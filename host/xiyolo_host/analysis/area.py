@@ -5,7 +5,7 @@ import numpy as np
 from xiyolo_host.analysis.fitting import Fit
 from xiyolo_host.analysis.load import MANY_SPANS
 from xiyolo_host.analysis.noise import RESTLESS_RATIO, spread, usual_rms
-from xiyolo_host.analysis.trace import Floats, Indices, Mask
+from xiyolo_host.analysis.trace import Floats, Indices, Mask, Rises
 
 _SETTLED = 0.05
 _FEWEST_SETTLED = 3
@@ -25,12 +25,16 @@ class Area:
     def __init__(self, fit: Fit, is_idle: Mask) -> None:
         self._fit, self._is_idle = fit, is_idle
         time_s, shape, background_w = fit.samples.time_s, fit.best.shape, fit.background_w
-        self._gap, self._gap_sizes = _gaps_of(fit, is_idle)
-        self._gap_time_s = np.bincount(self._gap, time_s[is_idle]) / self._gap_sizes
-        self._gap_w = np.bincount(self._gap, background_w[is_idle]) / self._gap_sizes
+        self._lengths = fit.samples.lengths
+        self._gap = _gaps_of(fit, is_idle)[0]
+        self._gap_sizes = np.bincount(self._gap, self._lengths[is_idle])
+        self._gap_time_s, self._gap_w = (
+            np.bincount(self._gap, (self._lengths * values)[is_idle]) / self._gap_sizes
+            for values in (time_s, background_w)
+        )
         self.baseline_w = np.interp(time_s, self._gap_time_s, self._gap_w)
         self._excess_w = background_w - self.baseline_w
-        self._weights = np.where(shape < _SETTLED * shape.max(), 0, np.gradient(time_s))
+        self._weights = np.where(shape < _SETTLED * shape.max(), 0, fit.samples.weights_s)
         self._weights /= self._weights @ shape
         self._extra_w = float(self._weights @ self._excess_w)
         self.watts = fit.best.watts + self._extra_w
@@ -70,6 +74,8 @@ class Area:
         # Unrest far beyond that of idle is the load's own, and does not touch the baseline.
         idle_w = max(usual_rms(self._excess_w, self._is_idle), self._fit.noise.step_w / 2)
         of_idle = min(1, RESTLESS_RATIO * idle_w / (unexplained_w.std() + 1e-300))
+        weights /= self._lengths
+        unexplained_w *= self._lengths
         weights[self._is_idle] = -of_idle * (shares / self._gap_sizes)[self._gap]
         longest = min(len(time_s) / 4, _LONGEST_MEMORY_S / self._fit.noise.interval_s)
         lags = np.arange(max(int(longest), 2))
@@ -98,7 +104,10 @@ def _true_idle(fit: Fit) -> Mask:
         limit_w = max(
             _OUTLIER_SPREADS * spread(above_w), 0.25 * abs(fit.watts), 2 * fit.noise.step_w
         )
-        is_idle[is_idle] = above_w <= limit_w
+        is_work = above_w > limit_w
+        if isinstance(fit.samples, Rises):  # whose brief highs are energy that was counted late
+            is_work = np.convolve(np.convolve(is_work, [1] * 3, "same") == 3, [1] * 3, "same") > 0
+        is_idle[is_idle] = ~is_work[: len(above_w)]
     return is_idle
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from xiyolo_host.analysis.load import Load
 from xiyolo_host.analysis.noise import Noise
 from xiyolo_host.analysis.response import Response, shown
-from xiyolo_host.analysis.trace import Floats, Indices, Trace
+from xiyolo_host.analysis.trace import Floats, Indices, Rises, Trace
 
 _ROUNDS = 5
 _SEARCHED_SAMPLES = 2000
@@ -64,7 +65,7 @@ class Fit:
     @property
     def idle_w(self) -> float:
         """The mean background under the load."""
-        weights = self.best.shape * np.gradient(self.samples.time_s) + 1e-300
+        weights = self.best.shape * self.samples.weights_s + 1e-300
         return float(np.average(self.background_w, weights=weights))
 
     def cycle_starts(self, time_s: Floats) -> Indices:
@@ -77,7 +78,9 @@ def fit_load(samples: Trace, load: Load, known_response: Mapping[str, Any] | Non
     """Take turns at improving the sensor's response and the model of the noise."""
     noise = Noise(samples, load)
     fitter = _Fitter(samples, load, noise)
-    starts = _starting_points(samples, load, Response.priors(known_response))
+    is_counter = isinstance(samples, Rises)
+    priors = Response.priors_of_counter() if is_counter else Response.priors(known_response)
+    starts = _starting_points(samples, load, priors)
     candidates = [fitter.evaluate(prior, values_s) for prior, values_s in starts]
     for round_ in range(_ROUNDS):
         best = min(candidates, key=lambda candidate: candidate.cost)
@@ -116,19 +119,19 @@ def _starting_points(
     edges = np.searchsorted(samples.time_s, [load.start_s[0], load.end_s[0]])
     near = np.unique(edges[:, None] + np.arange(-_SEARCHED_SAMPLES // 2, _SEARCHED_SAMPLES // 2))
     near = near[(near >= 0) & (near < len(samples.time_s))]
-    part = Trace(samples.time_s[near], samples.power_w[near])
+    part = type(samples)(*(values[near] for values in vars(samples).values()))
     noise = Noise(part, load)
     power = noise.whiten(part.power_w[None])[0]
     # A delay of half a cycle would mistake idle for load.
     cycle_s = np.median(np.diff(load.start_s)) if len(load) > 1 else 2 * load.typical_span_s
     delays_s = np.append(_DELAYS_S * min(1.0, cycle_s / 5), _OFFSETS * min(cycle_s, _WIDEST_S))
-    times_s = part.time_s - delays_s[:, None]
     starts = []
     for prior in priors:
-        firsts_s = np.geomspace(noise.interval_s / 2, _WIDEST_S / 2, 7)
+        firsts_s = np.geomspace(noise.interval_s / 2, _WIDEST_S / 2, 7 * (prior.kind != "delay"))
         widths_s = [prior.values_s[1:], *(np.append(w, prior.values_s[2:]) for w in firsts_s)]
         grid = np.array([(delay_s, *each) for each in widths_s for delay_s in delays_s])
-        shapes = noise.whiten(np.vstack([shown(load, times_s, prior.kind, w) for w in widths_s]))
+        shapes = np.vstack([shown(load, part, delays_s, prior.kind, w) for w in widths_s])
+        shapes = noise.whiten(shapes)
         left = power @ power - (shapes @ power) ** 2 / (np.sum(shapes**2, axis=1) + 1e-300)
         surprise = np.sum((prior.whitener @ (grid - prior.values_s).T) ** 2, axis=0)
         costs = len(near) / 2 * np.log(np.maximum(left, 1e-12)) + surprise
@@ -144,12 +147,12 @@ class _Fitter:
 
     def evaluate(self, prior: Response, values_s: Floats) -> Candidate:
         """The best watts for this very response."""
-        time_s, widths_s, count = self.samples.time_s - values_s[0], values_s[1:], len(values_s)
-        nudge_s = max(self.noise.interval_s / 4, widths_s[0] / 50)
-        nudged_s = time_s + np.array([[nudge_s], [0], [-nudge_s]])
-        earlier, shape, later = shown(self.load, nudged_s, prior.kind, widths_s)
+        delay_s, widths_s, count = values_s[:1], values_s[1:], len(values_s)
+        show = partial(shown, self.load, self.samples)
+        nudge_s = max([self.noise.interval_s / 4, *widths_s[:1] / 50])
+        earlier, shape, later = show(delay_s + nudge_s * np.arange(-1, 2), prior.kind, widths_s)
         slopes = [(later - earlier) / (2 * nudge_s)] + [
-            (shown(self.load, time_s, prior.kind, widths_s + wider_s) - shape) / wider_s.sum()
+            (show(delay_s, prior.kind, widths_s + wider_s)[0] - shape) / wider_s.sum()
             for wider_s in np.diag(widths_s / 20)
         ]
         white = self.noise.whiten(np.array([self.samples.power_w, shape, *slopes]))

@@ -13,10 +13,14 @@ from scipy.special import stdtrit
 from xiyolo_host.analysis.area import Area
 from xiyolo_host.analysis.fitting import Fit
 from xiyolo_host.analysis.load import MANY_SPANS
-from xiyolo_host.analysis.trace import Floats
+from xiyolo_host.analysis.noise import spread
+from xiyolo_host.analysis.trace import Floats, Rises
 
 _MODEL_ERROR = 0.008
 """No real sensor and load are exactly of the fitted form."""
+_REGULAR_CYCLES = 0.05
+_LOCKED_ERROR = 3.5
+"""An error of 1 W hides joules that deviate by a span / 7. About twice that stays in view."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +40,9 @@ def net_power(fit: Fit, is_uneven: bool) -> NetPower | None:
     """None if the sensor never settles at idle, and there are too few cycles to do without."""
     spans = len(fit.load)
     area = Area.of(fit)
-    if area and (spans < MANY_SPANS or is_uneven or area.is_restless):
+    # A counter's fit looks for no bursts, so it counts an uneven or restless load in full.
+    is_counter = isinstance(fit.samples, Rises)
+    if area and (spans < MANY_SPANS or (not is_counter and (is_uneven or area.is_restless))):
         watts, seen_w2, method = area.watts, area.variance_w2, "area"
         idle_w, baseline_w, freedom = area.idle_w, area.baseline_w, max(spans - 1, 3)
     elif spans >= MANY_SPANS:
@@ -48,7 +54,7 @@ def net_power(fit: Fit, is_uneven: bool) -> NetPower | None:
     random_w2 = max(
         student_95(2 * spans + 2) ** 2 * expected_w2, student_95(freedom) ** 2 * seen_w2
     )
-    systematic_w2 = 1.96**2 * (fit.disagreement_w2 + _rounding_w2(fit))
+    systematic_w2 = 1.96**2 * (fit.disagreement_w2 + _rounding_w2(fit) + _locking_w2(fit))
     half_width_w = np.sqrt(random_w2 + systematic_w2 + (_MODEL_ERROR * watts) ** 2)
     return NetPower(watts, float(half_width_w), idle_w, baseline_w, method)
 
@@ -79,3 +85,23 @@ def _rounding_w2(fit: Fit) -> float:
     unexplained = (fit.background_w - np.median(fit.background_w)) / step_w
     dither = max(np.var(np.clip(unexplained, -1.5, 1.5)) - 1 / 12, 0)
     return float((step_w / np.pi * np.exp(-2 * np.pi**2 * dither)) ** 2)
+
+
+def _locking_w2(fit: Fit) -> float:
+    """Under a regular schedule, a counter's late steps can fall alike in every cycle."""
+    samples, start_s = fit.samples, fit.load.start_s
+    cycles_s = np.diff(start_s)
+    if not isinstance(samples, Rises) or len(start_s) < MANY_SPANS:
+        return 0.0
+    if spread(cycles_s) > _REGULAR_CYCLES * np.median(cycles_s):
+        return 0.0
+    background_j = np.cumsum(fit.background_w * samples.over_s)
+    phases_s = np.linspace(start_s[:-1], start_s[1:], 17)
+    left_j = np.interp(phases_s, samples.time_s + samples.over_s / 2, background_j)
+    left_j -= np.linspace(left_j[0], left_j[-1], len(left_j))
+    left_j -= left_j.mean(axis=0)
+    recurring_j2 = max(float(np.mean(left_j[:, 1:] * left_j[:, :-1])), 0)
+    span_s = fit.load.typical_span_s
+    # With few readings a cycle, the fit hides nearly all that recurs.
+    hidden_w2 = 4 * fit.noise.reading_w2 * (fit.noise.interval_s / span_s) ** 3
+    return recurring_j2 * (_LOCKED_ERROR / span_s) ** 2 + hidden_w2

@@ -4,18 +4,22 @@
 
 Undoing the lag and taking differences leaves noise that is correlated over two samples at most.
 Its covariance is then a banded matrix, and every step costs time in proportion to the trace.
+
+A counter's reading noise is in joules: what one rise lacks, the next one has. So a high rise is
+no burst, and to trust it less would lose its energy.
 """
 
 import numpy as np
 from scipy.linalg import lapack
 
 from xiyolo_host.analysis.load import MANY_SPANS, Load
-from xiyolo_host.analysis.trace import Floats, Mask, Trace
+from xiyolo_host.analysis.trace import Floats, Mask, Rises, Trace
 
 # Reading noise: everywhere, and from uncertain timing on slopes. Board noise: everywhere, the
 # load's own ripple, and from an edge that falls between two polls.
 _SOURCES = ("reading", "slope", "board", "ripple", "edge", "wander")
 _FIRST_GUESS = (0.1, 0.1, 0.3, 0.1, 0.3, 0.02)
+_FIRST_GUESS_OF_COUNTER = (0.15, 0.02, 0.05, 0.02, 0.001, 0.0001)
 _BURST_THRESHOLD = 2.0
 _BURST_GAIN = 4.0
 _WANDER_SPANS = 0.5
@@ -30,7 +34,8 @@ class Noise:
     def __init__(self, samples: Trace, load: Load) -> None:
         steps_s = np.diff(samples.time_s)
         self.interval_s = float(np.median(steps_s))
-        self.step_w = _sensor_step_w(samples.power_w)
+        self._is_counter, self._lengths = isinstance(samples, Rises), samples.lengths[1:]
+        self.step_w = 0.0 if self._is_counter else _sensor_step_w(samples.power_w)
         self._samples_a_span = max(load.typical_span_s / self.interval_s, 1.0)
         self._has_many_spans = len(load) >= MANY_SPANS
         self._elapsed = steps_s[1:] / self.interval_s
@@ -39,13 +44,21 @@ class Noise:
         self._probes = np.random.default_rng(0).choice([-1.0, 1.0], (probes, count - 2))
         self._least_w2 = (1e-6 * np.abs(samples.power_w).max()) ** 2 + 1e-30
         scale_w2 = np.var(np.diff(samples.power_w)) + self._least_w2
-        self._strengths = dict(zip(_SOURCES, scale_w2 * np.array(_FIRST_GUESS), strict=True))
+        shares = _FIRST_GUESS_OF_COUNTER if self._is_counter else _FIRST_GUESS
+        self._strengths = dict(zip(_SOURCES, scale_w2 * np.array(shares), strict=True))
         self._burst_w2 = np.zeros(count - 1)
         self.follow(np.zeros(count), self.interval_s)
 
+    @property
+    def reading_w2(self) -> float:
+        return float(self._strengths["reading"])
+
     def follow(self, shape: Floats, memory_s: float) -> None:
         """Take up a better idea of the load's shape in the trace, and of the sensor's lag."""
-        self._rho = float(np.exp(-self.interval_s / memory_s))
+        self._rho = 0.0 if self._is_counter else float(np.exp(-self.interval_s / memory_s))
+        # What an unlagged sample holds of its own reading's noise, and of the one before.
+        self._now = 1 / (1 - self._rho) / self._lengths
+        self._before = self._now if self._is_counter else self._rho * self._now
         on = np.clip(self._unlag(shape), 0, None)
         self._is_loaded = on > on.max() / 2
         edge = np.abs(np.gradient(on))
@@ -53,9 +66,9 @@ class Noise:
         self._where = {
             "reading": np.ones(len(shape)),
             "slope": np.gradient(shape) ** 2,
-            "board": np.ones(len(on)),
-            "ripple": on,
-            "edge": edge,
+            "board": 1 / self._lengths,
+            "ripple": on / self._lengths,
+            "edge": edge / self._lengths,
             "wander": self._elapsed,
         }
         self._factorise()
@@ -81,7 +94,8 @@ class Noise:
         self._bound_strengths()
         if self._has_many_spans:
             self._slow_the_wander()
-            self._find_bursts(self._unlag(residual_w) - wander_w)
+            if not self._is_counter:
+                self._find_bursts(self._unlag(residual_w) - wander_w)
 
     def _bound_strengths(self) -> None:
         strengths = self._strengths
@@ -122,12 +136,13 @@ class Noise:
     def _factorise(self) -> None:
         reading = self._variance("reading", "slope")
         board = self._variance("board", "ripple", "edge") + self._burst_w2
-        old, middle, new = np.array([self._rho, -1 - self._rho, 1]) / (1 - self._rho)
+        old, middle, new = self._before[:-1], -self._now[:-1] - self._before[1:], self._now[1:]
         bands = np.zeros((3, len(board) - 1))
         bands[0] = old**2 * reading[:-2] + middle**2 * reading[1:-1] + new**2 * reading[2:]
         bands[0] += board[:-1] + board[1:] + self._variance("wander")
-        bands[1] = middle * (old * reading[1:-1] + new * reading[2:]) - board[1:]
-        bands[2] = old * new * reading[2:]
+        bands[1, :-1] = (middle * reading[1:-1])[:-1] * old[1:] - board[1:-1]
+        bands[1, :-1] += (new * reading[2:])[:-1] * middle[1:]
+        bands[2, :-2] = (new * reading[2:])[:-2] * old[2:]
         bands[0] *= 1 + 1e-13  # Keeps rounding from making the matrix singular.
         self._factor = lapack.dpbtrf(bands, lower=1)[0]
 
@@ -141,9 +156,8 @@ class Noise:
         board[:, 1:] = rows
         board[:, :-1] -= rows
         reading = np.zeros((len(rows), board.shape[1] + 1))
-        reading[:, 1:] = board
-        reading[:, :-1] -= self._rho * board
-        reading /= 1 - self._rho
+        reading[:, 1:] = self._now * board
+        reading[:, :-1] -= self._before * board
         return dict(zip(_SOURCES, (reading, reading, board, board, board, rows), strict=True))
 
 

@@ -6,7 +6,7 @@ from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.load import Load
 from xiyolo_host.analysis.repeats import fresh_samples
-from xiyolo_host.analysis.trace import Blocks, Trace
+from xiyolo_host.analysis.trace import Blocks, CounterTrace, Rises, Trace
 
 _COARSEST_BIN_S = 0.1
 _BINS_A_SPAN = 10
@@ -48,6 +48,11 @@ def at_resolution(trace: Trace, integral: Integral, busy: Blocks) -> tuple[Trace
     spans = Load.of(busy, max(back_to_back_s, 2 * interval_s))
     bin_s = max(_COARSEST_BIN_S, duration_s / _PLENTY_OF_BINS)
     bin_s = max(min(bin_s, spans.typical_span_s / _BINS_A_SPAN), duration_s / _MOST_BINS)
+    if isinstance(trace, CounterTrace):
+        bins = np.round((trace.read_s - trace.read_s[0]) / (bin_s / 1.5))
+        kept = np.unique(bins, return_index=True)[1]
+        rises = Rises.of(trace.read_s[kept], trace.read_j[kept])
+        return rises, Load.of(busy, max(back_to_back_s, min(interval_s, bin_s)))
     # A trace with no noise also keeps its value, but changes only at the load's edges.
     fresh = fresh_samples(trace, 2 * len(spans) + _FEWEST_UPDATES)
     if fresh is not None and duration_s / len(fresh) > bin_s / 1.5:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from xiyolo_host.analysis.load import Load
-from xiyolo_host.analysis.trace import Floats
+from xiyolo_host.analysis.trace import Floats, Rises, Trace
 
 PARAMETERS = {
+    "delay": ("delay_s",),  # only a counter's, whose rises are means already
     "lag": ("delay_s", "tau_s"),
     "mean": ("delay_s", "window_s"),
     "mean+lag": ("delay_s", "window_s", "tau_s"),
@@ -21,6 +22,7 @@ _ANY_SENSOR_S = np.array([0.05, 0.5, 0.1])
 _ANY_SENSOR_SPREAD_S = np.array([0.4, 0.7, 0.5])
 _BETWEEN_RUNS_S = np.array([0.04, 0.01, 0.01])
 _MOST_CERTAIN = 0.99
+_PLACES_IN_A_WINDOW = np.arange(0.1, 1, 0.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,11 @@ class Response:
         doubt = 1 - remembered.probability if remembered else 1
         vague = [cls.vague(kind, doubt / 2) for kind in ("lag", "mean")]
         return [remembered, *vague] if remembered else vague
+
+    @classmethod
+    def priors_of_counter(cls) -> list["Response"]:
+        """Most count the energy itself, and a few add up the readings of a slow sensor."""
+        return [cls.vague("delay", 0.98), cls.vague("lag", 0.01), cls.vague("mean", 0.01)]
 
     @classmethod
     def _remembered(cls, known: Mapping[str, Any]) -> "Response | None":
@@ -85,12 +92,21 @@ class Response:
         return {"kind": self.kind, **self._named, **certainty}
 
 
-def shown(load: Load, time_s: Floats, kind: str, widths_s: Floats) -> Floats:
-    """What a sensor with no delay reads of a load of 1 W."""
-    if kind == "lag":
-        return load.lagged(time_s, widths_s[0])
-    ends_s = np.array([time_s, time_s - widths_s[0]])
+def shown(load: Load, samples: Trace, delay_s: Floats, kind: str, widths_s: Floats) -> Floats:
+    """What a sensor reads of a load of 1 W: a row of samples for each delay."""
+    time_s = samples.time_s - delay_s[:, None]
+    if isinstance(samples, Rises):
+        until_s, over_s = time_s + samples.over_s / 2, samples.over_s
+        if not kind.startswith("mean"):
+            return _mean(load, until_s, over_s, *widths_s)
+        ages_s = widths_s[0] * _PLACES_IN_A_WINDOW[:, None, None]
+        return _mean(load, until_s - ages_s, over_s, *widths_s[1:]).mean(axis=0)
+    return load.lagged(time_s, widths_s[0]) if kind == "lag" else _mean(load, time_s, *widths_s)
+
+
+def _mean(load: Load, until_s: Floats, window_s: Floats | float, tau_s: float = 0) -> Floats:
+    ends_s = np.array([until_s, until_s - window_s])
     energy_j = load.busy_s(ends_s)
-    if kind == "mean+lag":
-        energy_j -= widths_s[1] * load.lagged(ends_s, widths_s[1])
-    return (energy_j[0] - energy_j[1]) / widths_s[0]
+    if tau_s:
+        energy_j -= tau_s * load.lagged(ends_s, tau_s)
+    return (energy_j[0] - energy_j[1]) / window_s

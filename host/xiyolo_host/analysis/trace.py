@@ -17,6 +17,44 @@ class Trace:
     time_s: Floats
     power_w: Floats
 
+    @property
+    def weights_s(self) -> Floats:
+        """The time that each sample stands for."""
+        return np.gradient(self.time_s)
+
+    @property
+    def lengths(self) -> Floats:
+        """How long each sample was averaged for, as a multiple of the usual."""
+        return np.ones(len(self.time_s))
+
+
+@dataclass(frozen=True, eq=False)
+class CounterTrace(Trace):
+    """Power that was worked out from an energy counter, with the readings that were fresh."""
+
+    read_s: Floats
+    read_j: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Rises(Trace):
+    """A counter's mean power from each reading to the next, stamped half way between them."""
+
+    over_s: Floats
+
+    @classmethod
+    def of(cls, read_s: Floats, read_j: Floats) -> "Rises":
+        over_s = np.diff(read_s)
+        return cls(read_s[:-1] + over_s / 2, np.diff(read_j) / over_s, over_s)
+
+    @property
+    def weights_s(self) -> Floats:
+        return self.over_s
+
+    @property
+    def lengths(self) -> Floats:
+        return self.over_s / np.median(self.over_s)
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:

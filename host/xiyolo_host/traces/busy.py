@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xiyolo_host.analysis.integration import Integral
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.preparation import mean_interval_s
+from xiyolo_host.analysis.trace import CounterTrace, Floats, Trace
 
 _MOST_BINS = 100_000
 _FEWEST_BINS = 40
@@ -35,7 +36,13 @@ def find_busy_spans(trace: Trace, *, most: int) -> tuple[Floats, Floats] | None:
     splits = [_split(integral.means(edges_s).power_w, edges_s) for edges_s in edges]
     usable = [split for split in splits if split and len(split.start_s) <= most]
     enough = max((split.clarity for split in usable), default=0) - _NEARLY_AS_CLEAR
-    return next(((s.start_s, s.end_s) for s in usable if s.clarity >= enough), None)
+    best = next((split for split in usable if split.clarity >= enough), None)
+    if best is None:
+        return None
+    lasts_s, least_s = best.end_s - best.start_s, 0.0
+    if isinstance(trace, CounterTrace):  # whose brief highs are energy that was counted late
+        least_s = min(3 * mean_interval_s(trace), lasts_s.max() / 4)
+    return best.start_s[lasts_s >= least_s], best.end_s[lasts_s >= least_s]
 
 
 def _split(power_w: Floats, edges_s: Floats) -> _Split | None:

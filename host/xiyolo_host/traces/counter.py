@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import Floats, Indices, Trace
+from xiyolo_host.analysis.trace import CounterTrace, Floats, Indices
 
 # A 32-bit register, and the ranges in microjoules of Intel's and AMD's RAPL counters.
 _USUAL_RANGES = (2**32, 262_143_328_850, 65_712_999_613, 65_532_610_987)
@@ -47,7 +47,7 @@ def unwrap(values: Floats, counter_range: float | None) -> tuple[Floats, int]:
     return values + np.cumsum(added), int(np.count_nonzero(added))
 
 
-def trace_of_counter(time_s: Floats, energy_j: Floats) -> Trace:
+def trace_of_counter(time_s: Floats, energy_j: Floats) -> CounterTrace:
     """The mean power between each sample's neighbours. Its integral is the rise, to a tick."""
     last_at_stamp = np.append(time_s[1:] > time_s[:-1], True)
     first_j = energy_j[0]
@@ -55,13 +55,15 @@ def trace_of_counter(time_s: Floats, energy_j: Floats) -> Trace:
     energy_j[0] = first_j
 
     if (ticks := _slow_ticks(energy_j)) is None:
-        return Trace(time_s, _across_neighbours(energy_j) / _across_neighbours(time_s))
+        power_w = _across_neighbours(energy_j) / _across_neighbours(time_s)
+        return CounterTrace(time_s, power_w, time_s, energy_j)
     # Such a counter is up to date only as it ticks, and that moment is known only to a poll.
     count = min(len(ticks), (ticks[-1] - ticks[0]) // _POLLS_A_STEP + 2)
     even_s = np.linspace(time_s[ticks[0]], time_s[ticks[-1]], count)
     even_j = np.interp(even_s, time_s[ticks], energy_j[ticks])
-    power_w = _across_neighbours(even_j) / _across_neighbours(even_s)
-    return Trace(np.r_[time_s[0], even_s, time_s[-1]], np.pad(power_w, 1, mode="edge"))
+    power_w = np.pad(_across_neighbours(even_j) / _across_neighbours(even_s), 1, mode="edge")
+    ticked_s = (time_s[ticks - 1] + time_s[ticks]) / 2
+    return CounterTrace(np.r_[time_s[0], even_s, time_s[-1]], power_w, ticked_s, energy_j[ticks])
 
 
 def _across_neighbours(values: Floats) -> Floats:
