@@ -52,7 +52,7 @@ class ModelFile:
 def resolve_models(models: str | Path | Iterable[str | Path]) -> list[str]:
     """The same models, with each folder of .tflite files replaced by its files."""
     names = map(str, [models] if isinstance(models, str | Path) else models)
-    return [str(each) for name in names for each in tflite_files_in(name) or [name]]
+    return [each for name in names for each in list(map(str, tflite_files_in(name))) or [name]]
 
 
 def prepare_model(

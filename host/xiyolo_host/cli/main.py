@@ -1,5 +1,7 @@
 """The entry point: finds the subcommands, and turns errors into one line and an exit code."""
 
+import atexit
+import gc
 import pkgutil
 from difflib import get_close_matches
 from importlib import import_module
@@ -10,15 +12,17 @@ import click
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_host.cli import commands
 
-# What a GPU server with the usual scientific libraries may still lack: module, and package.
-_WHEELS = {
-    "hotcoco": "hotcoco",
-    "yaml": "PyYAML",
-    "platformdirs": "platformdirs",
-    "ai_edge_litert": "ai-edge-litert",
-    "flatbuffers": "flatbuffers",
-    "paramiko": "paramiko",
-    "psutil": "psutil",
+# What a GPU server with the usual scientific libraries may still lack.
+_WHEELS = {"yaml": "PyYAML", "ai_edge_litert": "ai-edge-litert"} | {
+    name: name for name in ("hotcoco", "platformdirs", "flatbuffers", "paramiko", "psutil")
+}
+_HOW_TO_GET = {
+    module: f"This needs {wheel}. Run `pip install {wheel}` or, with no network, carry over what "
+    f"`pip download {wheel}` fetches. docs/training.md lists the wheels for an offline server."
+    for module, wheel in _WHEELS.items()
+} | {
+    "torch": "This needs torch, which the light install leaves out. Run `pip install torch` or, "
+    "in a clone, `pip install '.[train]'`."
 }
 
 
@@ -54,18 +58,9 @@ class _Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
         except ModuleNotFoundError as error:
-            if wheel := _WHEELS.get(error.name or ""):
-                raise click.ClickException(
-                    f"This needs {wheel}. Run `pip install {wheel}` or, with no network, carry "
-                    f"over what `pip download {wheel}` fetches. docs/training.md lists the wheels "
-                    "for an offline server."
-                ) from error
-            if error.name != "torch":
+            if error.name not in _HOW_TO_GET:
                 raise
-            raise click.ClickException(
-                "This needs torch, which the light install leaves out. "
-                "In XiYOLO's folder run: pip install '.[train]'"
-            ) from error
+            raise click.ClickException(_HOW_TO_GET[error.name]) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -77,3 +72,6 @@ def main() -> None:
     Example:
       xiyolo-host measure xiyolo-n --device sim
     """
+    # Searching the libraries' objects for cycles, as they load and at exit, slows a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
