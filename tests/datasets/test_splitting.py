@@ -9,7 +9,7 @@ import pytest
 from tests.datasets.building import stems, write, write_yolo
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets import load_dataset
-from xiyolo_search.datasets.splitting import SPLITS_FILE
+from xiyolo_search.datasets.saved_splits import SPLITS_FILE
 
 
 def split_of(folder, names=()):
@@ -57,7 +57,7 @@ def test_splits_are_seeded_and_survive_new_images(tmp_path):
 
 def test_a_read_only_folder_keeps_its_splits_with_the_user(tmp_path, monkeypatch):
     folder = tmp_path / "set"
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
     first = split_of(folder, "bcdefgh")
     assert not (folder / SPLITS_FILE).exists()
@@ -96,3 +96,18 @@ def test_a_test_flight_is_no_test_split_and_a_test_folder_is(tmp_path):
     assert list(load_dataset(tmp_path).splits) == ["train", "val", "test"]
     folder = (tmp_path / "flight_test_3").rename(tmp_path / "test")
     assert stems(load_dataset(folder)) == {"test": list("abcd")}
+
+
+@pytest.mark.parametrize("names", [("classes.txt", "car"), ("data.yaml", "names: [car]")])
+def test_the_images_folder_has_the_classes_and_splits_of_its_data_set(tmp_path, names):
+    write(tmp_path / names[0], names[1])
+    write_yolo(tmp_path / "images", tmp_path / "labels", "bcdefgh")
+    load_dataset(tmp_path)
+    write_yolo(tmp_path / "images", tmp_path / "labels", "a")
+    images, whole = load_dataset(tmp_path / "images"), load_dataset(tmp_path)
+    assert (images.class_names, stems(images)) == (("car",), stems(whole))
+
+
+def test_a_splits_images_folder_is_that_split(tmp_path):
+    write_yolo(tmp_path / "valid/images", tmp_path / "valid/labels", "abcd")
+    assert stems(load_dataset(tmp_path / "valid/images")) == {"val": list("abcd")}

@@ -6,10 +6,11 @@ import pytest
 from PIL import Image
 
 from tests.cli import run_cli, run_json
-from tests.datasets.building import write
+from tests.datasets.building import write, write_image, write_yolo
 from tests.evaluation.yolo_files import BOX_PX, HEIGHT, WIDTH, yolo_file
 from tests.networks.genomes import uniform_genome
 from tests.networks.stored import write_run
+from xiyolo_host import detect_files, load_dataset, load_detector
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +53,7 @@ def test_eval_of_a_run_at_another_size(tmp_path):
         ("eval m.tflite --data set --split test", 1, "no labelled test split, only: val"),
         ("eval m.tflite --data set --size 320", 2, "input size built in"),
         ("eval gone.tflite --data set", 1, "gone.tflite: No such file"),
-        ("detect m.tflite nowhere", 1, "neither an image nor a folder"),
+        ("detect m.tflite nowhere", 1, "There is no nowhere"),
         ("detect m.tflite set --min-score nan", 2, "from 0 to 1"),
         ("detect m.tflite set/val --out set/val --force", 2, "would replace"),
     ],
@@ -75,6 +76,23 @@ def test_detect_keeps_earlier_pictures():
     again = "detect", "m.tflite", "set", "--out", "detections"
     assert "--force" in run_cli(*again, exit_code=1).stderr
     run_cli(*again, "--force")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+def test_pictures_among_the_data_are_never_taken_for_it(tmp_path, suffix):
+    write_yolo(tmp_path / "flat", tmp_path / "flat/labels", "abcdefg", suffix)
+    results = detect_files(load_detector("m.tflite").detector, "flat", "flat/found")
+    assert all(result.picture.exists() for result in results)
+    dataset = load_dataset("flat")
+    assert [sample.path.parent.name for sample in dataset.split("all")] == ["flat"] * 7
+    assert not any("label file" in warning for warning in dataset.warnings)
+    assert len(run_json("detect", "m.tflite", "flat")) == 7
+
+
+def test_detect_never_replaces_an_image_that_it_did_not_draw(tmp_path):
+    write_image(tmp_path / "mine/red.png")
+    refusal = run_cli("detect", "m.tflite", "set", "--out", "mine", "--force", exit_code=2)
+    assert "would replace mine/red.png" in refusal.stderr
 
 
 def test_detect_goes_on_past_a_bad_image_and_keeps_equal_names_apart(tmp_path):

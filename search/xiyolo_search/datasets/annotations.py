@@ -32,6 +32,9 @@ class Annotation:
     declared_size: tuple[float, float] = (0, 0)
 
 
+Contents = tuple[list[str], dict[str, list[Annotation]]]  # class names, and splits
+
+
 class Flaws:
     """Counts each kind of flaw, keeping its first example, so that each makes one warning."""
 

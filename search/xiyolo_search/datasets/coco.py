@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_search.datasets.annotations import Annotation, Flaws, LabelledBox
+from xiyolo_search.datasets.annotations import Annotation, Contents, Flaws, LabelledBox
 from xiyolo_search.datasets.files import ImageIndex
 from xiyolo_search.datasets.split_names import split_named_in, splits_of_folders
 
@@ -15,9 +15,7 @@ _OTHER_TASKS = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_
 _SECTIONS = ("images", "annotations", "categories")
 
 
-def read_coco(
-    files: list[Path], images: list[Path], root: Path, flaws: Flaws
-) -> tuple[list[str], dict[str, list[Annotation]]]:
+def read_coco(files: list[Path], images: list[Path], root: Path, flaws: Flaws) -> Contents:
     """Class names and each split's annotations; no splits if none of the files is COCO's."""
     files = [file for file in files if not file.name.startswith(_OTHER_TASKS)] or files
     class_indices: dict[str, int] = {}
@@ -43,7 +41,7 @@ def read_coco(
                 splits.setdefault(split or "train", []).append(annotation)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
-            raise XiyoloError(f"{file} is not a valid COCO file: {cause}.") from None
+            raise XiyoloError(f"{file} is not a valid COCO file: {cause}. Correct it.") from None
     return list(class_indices), splits
 
 
@@ -54,7 +52,7 @@ def _read_document(file: Path) -> dict[str, Any] | None:
     try:
         document = json.loads(content, object_hook=_without_outline)
     except (ValueError, RecursionError) as error:
-        raise XiyoloError(f"{file} is not valid JSON: {error}.") from None
+        raise XiyoloError(f"{file} is not valid JSON: {error}. Export it again.") from None
     is_coco = isinstance(document, dict) and all(document.get(key) for key in _SECTIONS)
     return document if is_coco else None
 

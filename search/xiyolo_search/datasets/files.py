@@ -4,16 +4,23 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.networks.checkpoint import CURVES_FILE, MODEL_FILE, PREDICTIONS_FILE
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm"})
+PICTURE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
+PICTURE_MARK = "Drawn on by XiYOLO"  # in the EXIF of each picture that `detect` writes
+_MARK_WITHIN_BYTES = 256
 
 
 def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files under a folder with one of these suffixes in any letter case, in frame order."""
+    """The files under a folder with one of these suffixes in any letter case, in frame order.
+
+    Pictures that XiYOLO drew are passed over: they would teach a model its own boxes.
+    """
     found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         parent_path = Path(parent)
@@ -25,7 +32,24 @@ def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
         if MODEL_FILE in names:  # a run among the data
             wanted = [name for name in wanted if name not in (CURVES_FILE, PREDICTIONS_FILE)]
         found += [parent_path / name for name in sorted(wanted, key=frame_order)]
-    return found
+    return [file for file in found if not is_drawn_picture(file)]
+
+
+def find_images(folder: Path) -> list[Path]:
+    if images := find_files(folder, IMAGE_SUFFIXES):
+        return images
+    raise XiyoloError(
+        f"No images are under {folder}, other than any that XiYOLO drew. Name the folder that "
+        f"holds them, or convert them to one of {' '.join(sorted(IMAGE_SUFFIXES))}."
+    )
+
+
+def is_drawn_picture(path: Path) -> bool:
+    if suffix_of(path) not in PICTURE_FORMATS or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        return PICTURE_MARK.encode() in file.read(_MARK_WITHIN_BYTES)
+    return False  # whoever reads the image reports it
 
 
 def suffix_of(path: Path | str) -> str:

@@ -58,7 +58,7 @@ def load_image(path: Path, may_shrink_by: float = 1) -> np.ndarray:
         flags = next((flag for factor, flag in _SHRINK_FLAGS if factor <= may_shrink_by), flags)
     image = cv2.imdecode(encoded, flags) if encoded.size else None
     if image is None:
-        raise XiyoloError(f"{path} is not a readable image. Replace or remove it.")
+        raise XiyoloError(f"{path} is not a readable image. Save it as JPEG or PNG, or remove it.")
     if image.dtype != np.uint8:
         # Thermal cameras use a narrow band of their 16 bits: the top 8 alone would be flat.
         image = cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX).round().astype(np.uint8)

@@ -40,7 +40,8 @@ def pair_with_labels(images: list[Path], suffix: str, flaws: Flaws) -> dict[Path
         places = [folder / (first.stem + suffix) for folder in _label_folders(first.parent)]
         raise NoLabelsError(
             f"None of the {len(images)} images has a label file of its own name. "
-            f"For {first}, looked for {', '.join(map(str, places))}."
+            f"For {first}, looked for {', '.join(map(str, places))}. Name the folder that holds "
+            "both images and labels, or export them as YOLO, Pascal VOC, COCO or LabelMe."
         )
 
     background = [image for image, label in pairs.items() if label is None]
@@ -52,6 +53,10 @@ def pair_with_labels(images: list[Path], suffix: str, flaws: Flaws) -> dict[Path
     for image in left_out:
         flaws.add("Images with no label file, left out (an empty one marks background)", image)
     return pairs
+
+
+def is_beside_its_labels(folder: Path) -> bool:
+    return folder.name.lower() in IMAGE_FOLDERS and any(_label_folders_in(folder.parent))
 
 
 def _find_labels(folder: Path, images: list[Path], suffix: str) -> tuple[dict[Path, Path], bool]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from xiyolo_search.datasets.images import load_image
+from xiyolo_search.datasets.samples import Sample
 
 PAD_GREY = 114
 
@@ -52,6 +53,10 @@ class Letterbox:
     def _box_transform(self) -> tuple[np.ndarray, np.ndarray]:
         scale = _for_corners(self.scaled_size) / _for_corners(self.image_size)
         return scale, _for_corners(self.top_left)
+
+
+def load_input(sample: Sample, input_size: tuple[int, int]) -> np.ndarray:
+    return Letterbox((sample.height, sample.width), input_size).load(sample.path)
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:

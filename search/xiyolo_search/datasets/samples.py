@@ -26,6 +26,9 @@ class Sample:
     crowd: np.ndarray  # bool (n,): those of the ignored boxes that hold many objects
 
 
+Splits = dict[str, list[Sample]]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Class names and splits. `warnings` counts what was skipped or mended, for the user."""
@@ -33,7 +36,7 @@ class Dataset:
     source: Path  # what `load_dataset` was given, made absolute
     root: Path  # the folder that holds it
     class_names: tuple[str, ...]
-    splits: dict[str, list[Sample]]
+    splits: Splits
     warnings: tuple[str, ...] = ()
 
     def split(self, name: str) -> list[Sample]:
@@ -42,7 +45,8 @@ class Dataset:
             return list({s.path: s for samples in self.splits.values() for s in samples}.values())
         if name not in self.splits:
             cause = f"{self.root} has no labelled {name} split, only: {', '.join(self.splits)}."
-            raise XiyoloError("\n".join([cause, *self.warnings]))
+            advice = f"Add one or, in `eval`, give --split {next(iter(self.splits))}."
+            raise XiyoloError("\n".join([f"{cause} {advice}", *self.warnings]))
         return self.splits[name]
 
     @property
@@ -70,6 +74,12 @@ def input_size_for(samples: Sequence[Sample], long_side_px: int) -> Size:
     shape = np.quantile(sizes / sizes.max(1, keepdims=True), _USUAL_SHARE, axis=0, method="higher")
     steps = np.maximum(1, np.floor(shape * long_side_px / STRIDES[-1] + 0.5))
     return Size(*(int(count) * STRIDES[-1] for count in steps))
+
+
+def spread(samples: Sequence[Sample], most: int | None) -> list[Sample]:
+    """Evenly spaced, as neighbours are often frames of one flight."""
+    count = min(len(samples), most or len(samples))
+    return [samples[index] for index in np.linspace(0, len(samples) - 1, count, dtype=int)]
 
 
 def tidy_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -1,9 +1,6 @@
-"""Keeping splits apart, and making the missing ones: once, seeded, in runs of frames."""
+"""Making the splits that a data set lacks: once, seeded, in runs of frames."""
 
-import filecmp
-import hashlib
 import itertools
-import json
 import math
 import os
 import random
@@ -11,26 +8,23 @@ import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.files import write_atomically
 from xiyolo_search.datasets.files import frame_order
-from xiyolo_search.datasets.samples import Sample
+from xiyolo_search.datasets.leaks import without_leaks
+from xiyolo_search.datasets.samples import Sample, Splits
+from xiyolo_search.datasets.saved_splits import load_splits, save_splits
 
-SPLITS_FILE = "xiyolo-splits.json"
-_FORMAT_VERSION = 1
 _HELD_OUT_SHARE = 0.15  # each of val and test
 _RUN_SHARE = 0.05  # a sequence too long to hold out whole is cut into runs of this share
 _SHUFFLES = 20
 _LABEL_STUDIO_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # random, before each uploaded file's name
 _ROBOFLOW_ENDING = re.compile(r"(_[a-zA-Z]+)?\.rf\.\w+$")  # differs among augmented copies
 
-Splits = dict[str, list[Sample]]
 _Sequence = list[list[str]]  # frames, each the names of an image and of its copies
 
 
 def complete_splits(splits: Splits, root: Path) -> tuple[Splits, list[str]]:
     """Splits with no held-out image in train, and a val split if there is a train split."""
-    splits, notes = _separate(splits)
+    splits, notes = without_leaks(splits)
     if "train" in splits and "val" not in splits:
         missing = ["val"] if "test" in splits else ["val", "test"]
         made, note = _hold_out(splits["train"], missing, root)
@@ -39,42 +33,9 @@ def complete_splits(splits: Splits, root: Path) -> tuple[Splits, list[str]]:
     return {name: splits[name] for name in ("train", "val", "test") if splits.get(name)}, notes
 
 
-def _separate(splits: Splits) -> tuple[Splits, list[str]]:
-    splits = {name: list({s.path: s for s in samples}.values()) for name, samples in splits.items()}
-    train, val, test = (splits.get(name, []) for name in ("train", "val", "test"))
-    notes = []
-    for name, held_out in (("test", test), ("val", val)):
-        if not (repeats := _repeats(train, held_out)):
-            continue
-        if len(repeats) == len(train):
-            repeated = set(repeats.values())
-            held_out[:] = [sample for sample in held_out if sample not in repeated]
-            notes.append(f"The {name} split repeats all of train; those images are for train only.")
-        else:
-            train[:] = [sample for sample in train if sample not in repeats]
-            notes.append(f"Images in both train and {name}, left out of train: {len(repeats)}.")
-    if repeats := _repeats(val, test):
-        notes.append(f"Images in both val and test, so test scores are optimistic: {len(repeats)}.")
-    return {name: samples for name, samples in splits.items() if samples}, notes
-
-
-def _repeats(samples: list[Sample], others: list[Sample]) -> dict[Sample, Sample]:
-    """The samples whose image, or a copy of the same name, is among the others."""
-    alike = defaultdict(list)
-    for other in others:
-        alike[other.path.name, other.path.stat().st_size].append(other)
-    return {
-        sample: other
-        for sample in samples
-        for other in alike.get((sample.path.name, sample.path.stat().st_size), [])
-        if sample.path == other.path or filecmp.cmp(sample.path, other.path, shallow=False)
-    }
-
-
 def _hold_out(samples: list[Sample], missing: list[str], root: Path) -> tuple[Splits, list[str]]:
     by_name = {Path(os.path.relpath(sample.path, root)).as_posix(): sample for sample in samples}
-    file = _splits_file(root)
-    saved = _read_saved(file) | _read_saved(root / SPLITS_FILE)
+    saved, file = load_splits(root), None
     if new := by_name.keys() - saved.keys():
         saved |= _join_neighbours(_sequences(list(by_name)), saved)
         loose = [name for name in by_name if name not in saved]
@@ -85,7 +46,7 @@ def _hold_out(samples: list[Sample], missing: list[str], root: Path) -> tuple[Sp
             return {}, [f"Too few images to hold any out for validation: {len(samples)}."]
         else:
             saved |= dict.fromkeys(loose, "train")
-        write_atomically(file, json.dumps({"version": _FORMAT_VERSION, "images": saved}, indent=1))
+        file = save_splits(root, saved)
 
     splits: Splits = {name: [] for name in ("train", *missing)}
     for name, sample in by_name.items():
@@ -162,27 +123,3 @@ def _join_neighbours(sequences: list[_Sequence], saved: dict[str, str]) -> dict[
             if split := known_split or split:
                 joined |= {name: split for name in frame if name not in saved}
     return joined
-
-
-def _splits_file(root: Path) -> Path:
-    """In the data set's folder or, if that is read-only, among the user's own data."""
-    if os.access(root, os.W_OK):
-        return root / SPLITS_FILE
-    import platformdirs
-
-    digest = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    return platformdirs.user_data_path("xiyolo") / "splits" / f"{digest}.json"
-
-
-def _read_saved(file: Path) -> dict[str, str]:
-    if not file.exists():
-        return {}
-    try:
-        document = json.loads(file.read_bytes())
-        if document["version"] > _FORMAT_VERSION:
-            raise XiyoloError(f"{file} was written by a newer XiYOLO. Upgrade to read it.")
-        if not set(document["images"].values()) <= {"train", "val", "test"}:
-            raise ValueError
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise XiyoloError(f"{file} is damaged. Restore it, or delete it to split anew.") from None
-    return dict(document["images"])

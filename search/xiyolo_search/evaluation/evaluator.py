@@ -1,10 +1,13 @@
 """Scoring detectors on a split, keeping its images ready between calls."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import cv2
 import numpy as np
 
-from xiyolo_search.datasets.letterbox import Letterbox
+from xiyolo_search.datasets.letterbox import Letterbox, load_input
 from xiyolo_search.datasets.samples import Dataset, Sample
 from xiyolo_search.evaluation.class_matching import match_classes
 from xiyolo_search.evaluation.detections import Detections, Detector, suppress_overlaps
@@ -53,7 +56,8 @@ class Evaluator:
         if (size, start) in self._batches:
             return self._batches[size, start]
         samples = self._samples[start : start + _BATCH_IMAGES]
-        batch = np.stack([Letterbox((s.height, s.width), size).load(s.path) for s in samples])
+        with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+            batch = np.stack(list(pool.map(partial(load_input, input_size=size), samples)))
         if batch.nbytes <= self._free_bytes:
             self._batches[size, start] = batch
             self._free_bytes -= batch.nbytes

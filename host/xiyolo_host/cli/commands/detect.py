@@ -49,21 +49,24 @@ def command(
     from dataclasses import asdict
 
     from xiyolo_host.cli import console
-    from xiyolo_search.evaluation.detect_files import detect_files
+    from xiyolo_search.evaluation.detect_files import ImageResult, detect_files
     from xiyolo_search.evaluation.models import load_detector
 
     loaded = load_detector(model, size=size, labels=labels)
     for warning in loaded.warnings:
         console.warn(warning)
-    results = []
-    for result in detect_files(loaded.detector, images, out, min_score=min_score, force=force):
-        results.append(result)
+
+    def show(result: ImageResult) -> None:
         if result.error:
             console.warn(result.error)
         elif not as_json:
             counts = Counter(found.name for found in result.objects).most_common()
             summary = ", ".join(f"{count} {name}" for name, count in counts) or "nothing found"
             console.stdout.print(f"{result.picture}: {summary}", soft_wrap=True)
+
+    results = detect_files(
+        loaded.detector, images, out, min_score=min_score, force=force, on_result=show
+    )
     if as_json:
         console.print_json(
             [

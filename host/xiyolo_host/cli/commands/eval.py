@@ -13,7 +13,7 @@ from xiyolo_host.cli import options
     "--data",
     required=True,
     type=click.Path(path_type=Path),
-    help="A data.yaml, or a folder in YOLO, Pascal VOC or COCO layout.",
+    help="A data.yaml, or a folder in YOLO, Pascal VOC, COCO or LabelMe layout.",
 )
 @click.option(
     "--split",
