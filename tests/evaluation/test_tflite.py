@@ -8,6 +8,7 @@ from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.evaluation import detect_image
 from xiyolo_search.evaluation.models import load_detector
 from xiyolo_search.evaluation.tflite_detector import TfliteDetector
+from xiyolo_search.evaluation.yolo_outputs import recognise_layout
 from xiyolo_search.export.tflite import export_tflite
 from xiyolo_search.networks.loading import Network
 from xiyolo_search.training.inference import TorchDetector
@@ -36,6 +37,12 @@ def test_our_export_gives_what_torch_gives():
     torch_boxes, torch_scores = TorchDetector(network)(images)
     assert boxes == pytest.approx(torch_boxes, abs=0.01)
     assert scores == pytest.approx(torch_scores, rel=1e-3)
+
+
+@pytest.mark.parametrize("points", [8 * 12 + 4 * 6, 16 * 24 + 8 * 12, 4 * 6])
+def test_a_head_may_have_other_strides(points):
+    layout = recognise_layout((1, 7, points), (64, 96))
+    assert (layout.kind, layout.class_count) == ("channels_first", 3)
 
 
 def test_scores_on_the_scale_of_pixels_are_warned_of(tmp_path):
