@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.export.runtime import run_tflite
 from xiyolo_search.networks.loading import Network
 
@@ -16,6 +17,10 @@ class Agreement:
 
     score_error: float
     box_error_px: float
+
+
+_FLOAT_LIMIT = Agreement(score_error=0.01, box_error_px=0.5)
+_INT8_LIMIT = Agreement(score_error=0.1, box_error_px=4.0)
 
 
 def compare_with_torch(network: Network, content: bytes, images: np.ndarray) -> Agreement:
@@ -34,3 +39,18 @@ def compare_with_torch(network: Network, content: bytes, images: np.ndarray) -> 
     height, width = network.graph.size
     box_errors_px = errors[:, :4] * np.array([width, height, width, height])[:, None]
     return Agreement(float(errors[:, 4:].max(axis=1).mean()), float(box_errors_px.mean()))
+
+
+def judge(agreement: Agreement, precision: str) -> list[str]:
+    """Warnings for an int8 file that is off. A float file that is off raises."""
+    limit = _INT8_LIMIT if precision == "int8" else _FLOAT_LIMIT
+    if agreement.score_error <= limit.score_error and agreement.box_error_px <= limit.box_error_px:
+        return []
+    finding = (
+        f"The {precision} file differs from torch by {agreement.score_error:.3f} in score and "
+        f"{agreement.box_error_px:.1f} px in its boxes"
+    )
+    if precision == "int8":
+        return [f"{finding}. Score it with `xiyolo-host eval` before you fly it."]
+    advice = "Try --precision fp32." if precision == "fp16" else "Please report this."
+    raise XiyoloError(f"{finding}, so it was not written. {advice}")
