@@ -1,7 +1,6 @@
 """`python3 -m xiyolo_agent`."""
 
 import argparse
-import random
 import signal
 import sys
 from typing import Any
@@ -10,7 +9,7 @@ from xiyolo_agent.doctor import report_to_host
 from xiyolo_agent.errors import AgentError, StoppedError
 from xiyolo_agent.record import record
 from xiyolo_agent.serve import serve
-from xiyolo_agent.settings import CPU_MODES, DELEGATES, Plan, Setup, block_s_within
+from xiyolo_agent.settings import CPU_MODES, DELEGATES, Setup, new_plan
 
 
 def _positive(text: str) -> float:
@@ -50,8 +49,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _record(arguments: argparse.Namespace) -> None:
     given = {k: v for k, v in vars(arguments).items() if k in Setup._fields and v is not None}
-    seconds, seed = arguments.seconds, random.getrandbits(31)
-    plan = Plan(seconds, block_s_within(seconds), seed, arguments.fps, arguments.duration)
+    plan = new_plan(arguments.seconds, arguments.fps, arguments.duration)
     record(arguments.model, arguments.out, Setup(paced=bool(plan.fps), **given), plan)
     print(f"Wrote {arguments.out}. Copy it to the host and give it to `xiyolo-host replay`.")
 

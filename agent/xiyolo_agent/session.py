@@ -6,32 +6,27 @@ load, warm | cool, settle | idle | load | idle | load | idle | ... | load | idle
 
 import hashlib
 import os
-import random
 import time
 from contextlib import ExitStack
-from typing import Callable, Optional
+from typing import Callable
 
 from xiyolo_agent.board import default_threads, describe_board, is_voxl
 from xiyolo_agent.cpu_mode import CpuMode
-from xiyolo_agent.errors import AgentError, ModelError
+from xiyolo_agent.errors import ModelError
 from xiyolo_agent.lock import device_lock
-from xiyolo_agent.pacing import paced_block
 from xiyolo_agent.runners import choose_runner
-from xiyolo_agent.schedule import LEAD_IDLE_S, TAIL_IDLE_S, cycles
 from xiyolo_agent.sensors import open_default_sensor, open_sensor
 from xiyolo_agent.sensors.voxl_pipe import VoxlPipeSensor
 from xiyolo_agent.services import check_vendor_server
 from xiyolo_agent.settings import Plan, Setup
 from xiyolo_agent.stream import FORMAT_VERSION, Output, Record
+from xiyolo_agent.timeline import Timeline
 from xiyolo_agent.watch import Watch
 
 SETTLE_S = 2.0  # for the warm-up to leave a lagging sensor
 COOL_C = 65.0
 COOL_WITHIN_S = 60.0
 COOLING_STEP_S = 5.0
-FROZEN_S = 6.0
-SUSTAINED_IDLE_S = 8.0
-SUSTAINED_PIECE_S = 2.0
 
 
 class Session:
@@ -91,16 +86,8 @@ class Session:
         self._cool()
         self._watch.wait(self._loaded_s + SETTLE_S - time.monotonic())
         dropped_before = self._sensor.dropped
-        self._output.emit("start", **plan._asdict())
-        self._watch.recording = True
-        try:
-            if plan.sustained_s:
-                reason, end_s = self._run_sustained(plan, plan.sustained_s), time.monotonic()
-            else:
-                reason = self._run_cycles(plan, go_on)
-                end_s = self._cycle_end_s
-        finally:
-            self._watch.recording = False
+        timeline = Timeline(plan, self.runner, self._sensor.name, self._watch, self._output)
+        reason, end_s = timeline.record(go_on)
         peak_memory_mb = self.runner.peak_memory_mb()
         self.runner.unload()
         self._check_alone()
@@ -111,52 +98,6 @@ class Session:
             peak_memory_mb=peak_memory_mb,
             dropped_samples=self._sensor.dropped - dropped_before,
         )
-
-    def _run_cycles(self, plan: Plan, go_on: Callable[[], bool]) -> str:
-        rng = random.Random(plan.seed)
-        deadline_s = time.monotonic() + plan.max_seconds
-        self._watch.wait(LEAD_IDLE_S)
-        for load_s, idle_s in cycles(plan.block_s, plan.seed):
-            start_s = time.monotonic()
-            self._run_block(load_s, plan.fps, rng)
-            # The last cycle is the one that leaves no room for another like it.
-            is_last = 2 * time.monotonic() - start_s + idle_s + TAIL_IDLE_S > deadline_s
-            self._watch.wait(TAIL_IDLE_S if is_last else idle_s)
-            self._check_sensor_moves(start_s)
-            self._cycle_end_s = time.monotonic()
-            if is_last:
-                break
-            self._output.emit("cycle", time_s=self._cycle_end_s)
-            if not go_on():
-                return "tolerance"
-        return "max-seconds"
-
-    def _run_sustained(self, plan: Plan, seconds: float) -> str:
-        rng = random.Random(plan.seed)
-        self._watch.wait(SUSTAINED_IDLE_S)
-        start_s = time.monotonic()
-        while time.monotonic() < start_s + seconds:
-            remaining_s = start_s + seconds - time.monotonic()
-            self._run_block(min(SUSTAINED_PIECE_S, max(0.01, remaining_s)), plan.fps, rng)
-        end_s = time.monotonic()
-        self._watch.wait(SUSTAINED_IDLE_S)
-        self._check_sensor_moves(end_s)
-        return "duration"
-
-    def _run_block(self, seconds: float, fps: Optional[float], rng: random.Random) -> None:
-        # Without this mark, the load of a block that never finished would pass for idle.
-        self._output.emit("load", time_s=time.monotonic())
-        block = self.runner.run(*(paced_block(seconds, fps, rng) if fps else (seconds, None)))
-        self._output.emit("block", **block._asdict())
-
-    def _check_sensor_moves(self, since_s: float) -> None:
-        frozen_s = time.monotonic() - self._watch.changed_s
-        if self._watch.changed_s < since_s and frozen_s > FROZEN_S:
-            raise AgentError(
-                f"The sensor {self._sensor.name} has read the same for {frozen_s:.0f} s, through "
-                "load and idle: it has stalled, is too slow, or is on another rail. "
-                "`xiyolo-host doctor` lists the others."
-            )
 
     def _check_alone(self) -> None:
         if is_voxl():

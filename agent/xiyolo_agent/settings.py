@@ -1,5 +1,6 @@
 """What the agent is asked to do: `Setup` holds for a session, `Plan` for one model."""
 
+import random
 from typing import Dict, NamedTuple, Optional
 
 from xiyolo_agent.schedule import DEFAULT_BLOCK_S, LEAD_IDLE_S
@@ -36,6 +37,7 @@ class Plan(NamedTuple):
     sustained_s: Optional[float] = None
 
 
-def block_s_within(max_seconds: float) -> float:
-    """The usual block length, or a shorter one if an interval's four cycles would not fit."""
-    return max(SHORTEST_BLOCK_S, min(DEFAULT_BLOCK_S, (max_seconds - LEAD_IDLE_S) / 8))
+def new_plan(max_seconds: float, fps: Optional[float], sustained_s: Optional[float]) -> Plan:
+    """Blocks are shorter than usual if an interval's four cycles would not fit."""
+    block_s = max(SHORTEST_BLOCK_S, min(DEFAULT_BLOCK_S, (max_seconds - LEAD_IDLE_S) / 8))
+    return Plan(max_seconds, block_s, random.getrandbits(31), fps, sustained_s)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from xiyolo_agent.settings import CPU_MODES, DELEGATES
 from xiyolo_host.cli.options import Command, gathered, option
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ _OVERRIDES = [
     ),
     option(
         "--cpu-mode",
-        type=click.Choice(["flight", "performance", "keep"], case_sensitive=False),
+        type=click.Choice(CPU_MODES, case_sensitive=False),
         help="A VOXL's CPU mode during the run.  [default: flight]",
     ),
     option("--cells", type=int, help="In the battery; 0 is a bench supply.  [default: probed]"),
@@ -61,7 +62,7 @@ _OVERRIDES = [
 
 delegate = click.option(
     "--delegate",
-    type=click.Choice(["cpu", "gpu", "npu"], case_sensitive=False),
+    type=click.Choice(DELEGATES, case_sensitive=False),
     default="cpu",
     show_default=True,
     help="Where the model runs.",

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from xiyolo_agent.settings import new_plan
 from xiyolo_agent.stream import FORMAT_VERSION, Record
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.stopping import meets_tolerance, should_refit
@@ -26,7 +27,7 @@ _BLOCKS_AT_FIRST_ESTIMATE = 3
 class Measurement:
     def __init__(self, agent: Agent, model: ModelFile, settings: Settings) -> None:
         self._agent, self._model, self._settings = agent, model, settings
-        self._plan = settings.new_plan()._asdict()
+        self._plan = new_plan(settings.max_seconds, settings.fps, settings.duration_s)._asdict()
         device = agent.transport.device
         self._request: Record = {
             "type": "run",

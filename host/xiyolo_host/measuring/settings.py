@@ -1,11 +1,10 @@
 """What to measure. How to use the board is `Device`'s business."""
 
 import math
-import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from xiyolo_agent.settings import DELEGATES, Plan, block_s_within
+from xiyolo_agent.settings import DELEGATES
 from xiyolo_estimator.errors import UsageError
 from xiyolo_search.export.tflite import PRECISIONS
 from xiyolo_search.networks.size import parse_size
@@ -45,7 +44,3 @@ class Settings:
             if value is not None and not (math.isfinite(value) and lowest <= value <= highest):
                 flag = name.removesuffix("_percent").removesuffix("_s").replace("_", "-")
                 raise UsageError(f"--{flag} must be from {lowest:g} to {highest:g}, not {value:g}.")
-
-    def new_plan(self) -> Plan:
-        block_s, seed = block_s_within(self.max_seconds), random.getrandbits(31)
-        return Plan(self.max_seconds, block_s, seed, self.fps, self.duration_s)
