@@ -1,9 +1,9 @@
 """A device's estimator of energy and latency: its samples, its fits and its file."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,11 @@ class Estimator:
     """Make one with `fit` or `load`. `energy` (mJ) and `latency` (ms) predict from features."""
 
     def __init__(
-        self, device: str, samples: Sequence[Sample], sources: Mapping[str, Source]
+        self,
+        device: str,
+        samples: Sequence[Sample],
+        sources: Mapping[str, Source],
+        features: Callable[[OpTable], Floats] = features_of,
     ) -> None:
         if len(samples) < MIN_SAMPLES:
             raise XiyoloError(
@@ -64,7 +68,7 @@ class Estimator:
         self.device, self.samples, self.sources = device, tuple(samples), dict(sources)
         self.simulated = samples[0].simulated
         _refuse_unless(self.simulated, samples)
-        self.features = np.array([features_of(sample.table) for sample in samples])
+        self.features = np.array([features(sample.table) for sample in samples])
         self.energy = CostRegressor([source.energy for source in sources.values()]).fit(
             self.features, [s.net_mj for s in samples], [s.relative_sd for s in samples]
         )
@@ -77,15 +81,15 @@ class Estimator:
         sources: Mapping[str, Sequence[Sample]] | None = None,
     ) -> "Estimator":
         """`device` is a label; `sources` are other devices' samples, which improve the prior."""
-        summaries = {}
+        summaries, features = {}, cache(features_of)  # devices often share their networks
         for name, theirs in (sources or {}).items():
             if not any(sample.simulated for sample in samples):
                 _refuse_unless(False, theirs)
             rows = np.linspace(0, len(theirs) - 1, min(len(theirs), SAMPLES_A_SOURCE))
-            source = cls(name, [theirs[round(row)] for row in rows], {})
+            source = cls(name, [theirs[round(row)] for row in rows], {}, features)
             latency = source.latency.log_rates_ if source.latency else None
             summaries[name] = Source(source.energy.log_rates_, latency)
-        return cls(device, samples, summaries)
+        return cls(device, samples, summaries, features)
 
     def with_samples(self, more: Iterable[Sample]) -> "Estimator":
         """Fitted again with these too. A sample that it holds already counts once."""

@@ -1,6 +1,7 @@
 """Features of an op table: sums of costs by kind of op, so they add up over a network's stages."""
 
 from collections import Counter
+from itertools import chain, product
 from math import prod
 
 import numpy as np
@@ -30,6 +31,7 @@ repeats an earlier one, or is an activation that fuses with the element-wise op 
 SHAPE = (len(STATES), len(KINDS), len(COSTS))
 """A network's features are an array of this shape, flattened."""
 
+_SLOTS = {pair: slot for slot, pair in enumerate(product(STATES, KINDS))}
 _KIND_OF_NAME = {
     name: kind
     for kind, names in {
@@ -75,12 +77,9 @@ def kind_of(op: Op) -> str:
 
 def _slots_and_costs(table: OpTable) -> tuple[NDArray[np.intp], Floats]:
     kinds = [kind_of(op) for op in table.ops]
-    slots = [
-        STATES.index(state) * len(KINDS) + KINDS.index(kind)
-        for state, kind in zip(_states(table, kinds), kinds, strict=True)
-    ]
-    costs = np.array(list(map(_costs, table.ops, kinds)), float).reshape(-1, len(COSTS))
-    return np.array(slots, np.intp), costs
+    slots = [_SLOTS[pair] for pair in zip(_states(table, kinds), kinds, strict=True)]
+    costs = np.fromiter(chain.from_iterable(map(_costs, table.ops, kinds)), float)
+    return np.array(slots, np.intp), costs.reshape(-1, len(COSTS))
 
 
 def _costs(op: Op, kind: str) -> tuple[float, ...]:

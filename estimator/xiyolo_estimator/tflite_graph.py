@@ -1,14 +1,29 @@
 """The ops and tensors of a .tflite file's main subgraph, as plain values."""
 
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.flatbuffer import Table
 
 MAX_OPS = 100_000
 _MAX_TENSORS = 4 * MAX_OPS
 _MAX_RANK = 8
 _MAX_OPERANDS = 4096
+_MAX_NAME_BYTES = 1000
+_ANY_COUNT = 2**32
+
+# The numbers of the fields in TFLite's schema, which a flatbuffer can never change.
+_OPERATOR_CODES, _SUBGRAPHS, _BUFFERS = 1, 2, 4  # Model
+_OLD_BUILTIN_CODE, _CUSTOM_CODE, _BUILTIN_CODE = 0, 1, 3  # OperatorCode
+_TENSORS, _INPUTS, _OUTPUTS, _OPERATORS = 0, 1, 2, 3  # SubGraph
+_OPCODE_INDEX, _OPTIONS = 0, 4  # Operator, whose inputs and outputs are numbered as a SubGraph's
+_SHAPE, _IS_VARIABLE = 0, 5  # Tensor
+_DATA = 0  # Buffer
+_STRIDES, _WINDOW_SIDES, _ADJ_X = (1, 2), (3, 4), (0,)  # the ops' options
+
+_POOLS = ("AVERAGE_POOL_2D", "MAX_POOL_2D")
+_STRIDED = ("CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", *_POOLS)
 
 
 class Node(NamedTuple):
@@ -33,16 +48,11 @@ class Subgraph(NamedTuple):
 
 def read_subgraph(content: bytes) -> Subgraph:
     """The main subgraph. Bodies of loops and conditions are not entered."""
-    from ai_edge_litert import schema_py_generated as schema
-
     if content[4:8] != b"TFL3":
-        raise XiyoloError(
-            "This is not a TFLite model: it lacks the TFL3 mark. A download may have saved a web "
-            "page or a Git LFS pointer in its place. Fetch or export it again."
-        )
+        raise XiyoloError("This is not a TFLite model: it lacks the TFL3 mark. Export it again.")
     try:
-        return _read(schema, schema.Model.GetRootAs(content))
-    except (struct.error, AttributeError, IndexError, TypeError, ValueError) as error:
+        return _read(Table(content))
+    except (struct.error, IndexError, ValueError) as error:
         raise damaged_model() from error
 
 
@@ -50,63 +60,46 @@ def damaged_model() -> XiyoloError:
     return XiyoloError("The TFLite model is damaged or cut short. Copy or export it again.")
 
 
-def _read(schema: Any, model: Any) -> Subgraph:
-    graph = model.Subgraphs(0)
-    if graph.OperatorsLength() > MAX_OPS or graph.TensorsLength() > _MAX_TENSORS:
+def _read(model: Table) -> Subgraph:
+    graph = model.tables(_SUBGRAPHS, MAX_OPS)[0]
+    if len(graph.places(_OPERATORS, 4, _ANY_COUNT)) > MAX_OPS:
         raise XiyoloError(f"The TFLite model has over {MAX_OPS:,} ops, or is damaged.")
-    for index in range(model.BuffersLength()):
-        model.Buffers(index).DataAsNumpy()  # fails where the weights are cut short
-    builtin_names = {code: name for name, code in vars(schema.BuiltinOperator).items()}
-    codes = map(model.OperatorCodes, range(model.OperatorCodesLength()))
-    names = [_name(code, builtin_names) for code in codes]
-    tensors = [graph.Tensors(index) for index in range(graph.TensorsLength())]
-    operators = map(graph.Operators, range(graph.OperatorsLength()))
+    for buffer in model.tables(_BUFFERS, _MAX_TENSORS):
+        buffer.places(_DATA, 1, _ANY_COUNT)  # fails where the weights are cut short
+    names = _names(model.tables(_OPERATOR_CODES, MAX_OPS))
+    tensors, operators = graph.tables(_TENSORS, _MAX_TENSORS), graph.tables(_OPERATORS, MAX_OPS)
     return Subgraph(
-        nodes=[_node(schema, operator, names[operator.OpcodeIndex()]) for operator in operators],
+        nodes=[_node(each, names[each.number(_OPCODE_INDEX, "I")]) for each in operators],
         # A size left open is -1; the runtime starts it at 1.
-        shapes=[tuple(map(abs, _vector(t.ShapeAsNumpy(), _MAX_RANK))) for t in tensors],
-        inputs=_vector(graph.InputsAsNumpy(), _MAX_OPERANDS),
-        outputs=_vector(graph.OutputsAsNumpy(), _MAX_OPERANDS),
-        variables=[index for index, tensor in enumerate(tensors) if tensor.IsVariable()],
+        shapes=[tuple(map(abs, tensor.integers(_SHAPE, _MAX_RANK))) for tensor in tensors],
+        inputs=graph.integers(_INPUTS, _MAX_OPERANDS),
+        outputs=graph.integers(_OUTPUTS, _MAX_OPERANDS),
+        variables=[at for at, tensor in enumerate(tensors) if tensor.number(_IS_VARIABLE, "?")],
     )
 
 
-def _vector(values: Any, most: int) -> list[int]:
-    if isinstance(values, int):  # how the schema's reader gives a vector that is absent
-        return []
-    if len(values) > most:
-        raise ValueError("vector too long")
-    return values.tolist()
+def _names(codes: list[Table]) -> list[str]:
+    from ai_edge_litert.schema_py_generated import BuiltinOperator
+
+    builtin_names = {code: name for name, code in vars(BuiltinOperator).items()}
+    names = []
+    for code in codes:
+        number = max(code.number(_BUILTIN_CODE), code.number(_OLD_BUILTIN_CODE, "b"))
+        name = builtin_names.get(number, f"BUILTIN_{number}")
+        names.append(code.text(_CUSTOM_CODE, _MAX_NAME_BYTES) if name == "CUSTOM" else name)
+    return names
 
 
-def _name(code: Any, builtin_names: dict[int, str]) -> str:
-    number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
-    name = builtin_names.get(number, f"BUILTIN_{number}")
-    return code.CustomCode().decode() if name == "CUSTOM" else name
-
-
-def _node(schema: Any, operator: Any, name: str) -> Node:
-    options_type = {
-        "CONV_2D": schema.Conv2DOptions,
-        "DEPTHWISE_CONV_2D": schema.DepthwiseConv2DOptions,
-        "TRANSPOSE_CONV": schema.TransposeConvOptions,
-        "AVERAGE_POOL_2D": schema.Pool2DOptions,
-        "MAX_POOL_2D": schema.Pool2DOptions,
-        "BATCH_MATMUL": schema.BatchMatMulOptions,
-    }.get(name)
-    options = None
-    if options_type and (table := operator.BuiltinOptions()):
-        options = options_type()
-        options.Init(table.Bytes, table.Pos)
-
-    def option(field: str) -> int:
-        return max(0, getattr(options, field, int)())
+def _node(operator: Table, name: str) -> Node:
+    def option(of_ops: tuple[str, ...], fields: tuple[int, ...], code: str = "i") -> int:
+        options = operator.table(_OPTIONS) if name in of_ops else None
+        return max(0, *(options.number(field, code) for field in fields)) if options else 0
 
     return Node(
         name,
-        inputs=[i for i in _vector(operator.InputsAsNumpy(), _MAX_OPERANDS) if i >= 0],
-        outputs=_vector(operator.OutputsAsNumpy(), _MAX_OPERANDS),
-        stride=max(option("StrideH"), option("StrideW")),
-        window=max(option("FilterHeight"), option("FilterWidth")),
-        transposes_first=bool(option("AdjX")),
+        inputs=[tensor for tensor in operator.integers(_INPUTS, _MAX_OPERANDS) if tensor >= 0],
+        outputs=operator.integers(_OUTPUTS, _MAX_OPERANDS),
+        stride=option(_STRIDED, _STRIDES),
+        window=option(_POOLS, _WINDOW_SIDES),
+        transposes_first=bool(option(("BATCH_MATMUL",), _ADJ_X, "?")),
     )

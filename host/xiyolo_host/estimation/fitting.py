@@ -113,10 +113,10 @@ def check_replaceable(out: Path) -> None:
 def _save(estimator: Estimator, out: Path) -> list[str]:
     check_replaceable(out)
     earlier = out.read_bytes() if out.exists() else b""
-    notes = []
-    if earlier and earlier != estimator.to_text().encode():
+    content, notes = estimator.to_text().encode(), []
+    if earlier and earlier != content:
         kept = out.with_name(f"{out.name}.previous")
         write_atomically(kept, earlier)
         notes.append(f"{out} held another estimator, which is now {kept}.")
-    estimator.save(out)
+    write_atomically(out, content)
     return notes
