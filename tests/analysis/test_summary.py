@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.analysis.traces import IDLE_W, LOAD_W, blocks_of, jittered, recorded
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.analysis.integration import Integral
+from xiyolo_host.analysis.net_power import student_95
 from xiyolo_host.analysis.repeats import fresh_samples
 from xiyolo_host.analysis.summary import summarise
 from xiyolo_host.analysis.trace import Blocks, Trace
@@ -26,13 +28,18 @@ def test_late_and_missing_reads_do_not_change_the_energy():
     assert result.net_mj is result.total_mj is result.inferences is None
 
 
-@pytest.mark.parametrize("count", [2, 8, 9, 10, 50_001, 120_003])
+@pytest.mark.parametrize("count", [2, 16, 17, 18, 32_769, 120_003])
 def test_energy_up_to_any_time(count):
     random = np.random.default_rng(count)
     time_s = np.cumsum(random.random(count))
     ends_s = np.append(random.uniform(time_s[0], time_s[-1], 50), time_s[[0, -1]])
     ramp = Integral(Trace(time_s, 2 * time_s))
     assert ramp.up_to_j(ends_s) == pytest.approx(ends_s**2 - time_s[0] ** 2)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 7, 30, 20_000])
+def test_students_t(freedom):
+    assert student_95(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-5)
 
 
 @pytest.mark.parametrize("chance", [0.1, 0.3, 0.5])

@@ -28,13 +28,18 @@ class Candidate:
     prior: Response
     response: Response
     watts: float
-    shape: Floats
+    curves: Floats
+    """What the sensor shows of 1 W, then that shape's slopes by each of the response's values."""
     design: Floats
     """Whitened derivatives by the watts and the response's values; the prior's columns are last."""
     residual: Floats
     """Whitened, and as long as the design."""
     cost: float
     """Minus twice the logarithm of its probability, but for a constant."""
+
+    @property
+    def shape(self) -> Floats:
+        return self.curves[0]
 
     @property
     def covariance(self) -> Floats:
@@ -147,7 +152,7 @@ class _Fitter:
 
     def evaluate(self, prior: Response, values_s: Floats) -> Candidate:
         """The best watts for this very response."""
-        delay_s, widths_s, count = values_s[:1], values_s[1:], len(values_s)
+        delay_s, widths_s = values_s[:1], values_s[1:]
         show = partial(shown, self.load, self.samples)
         nudge_s = max([self.noise.interval_s / 4, *widths_s[:1] / 50])
         earlier, shape, later = show(delay_s + nudge_s * np.arange(-1, 2), prior.kind, widths_s)
@@ -155,7 +160,11 @@ class _Fitter:
             (show(delay_s, prior.kind, widths_s + wider_s)[0] - shape) / wider_s.sum()
             for wider_s in np.diag(widths_s / 20)
         ]
-        white = self.noise.whiten(np.array([self.samples.power_w, shape, *slopes]))
+        return self._weigh(prior, values_s, np.array([shape, *slopes]))
+
+    def _weigh(self, prior: Response, values_s: Floats, curves: Floats) -> Candidate:
+        count = len(values_s)
+        white = self.noise.whiten(np.vstack([self.samples.power_w, curves]))
         watts = float(white[1] @ white[0] / (white[1] @ white[1] + 1e-300))
         design = np.zeros((1 + count, white.shape[1] + count))
         design[:, :-count] = white[1:]
@@ -167,12 +176,12 @@ class _Fitter:
         breadth = np.linalg.slogdet(prior.covariance_s2 @ design[1:] @ design[1:].T)[1]
         cost = float(residual @ residual + breadth - 2 * np.log(prior.probability))
         response = replace(prior, values_s=values_s)
-        return Candidate(prior, response, watts, shape, design, residual, cost)
+        return Candidate(prior, response, watts, curves, design, residual, cost)
 
     def improve(self, candidate: Candidate) -> Candidate:
         """One Gauss-Newton step under the present noise, shortened until it helps."""
         old_s = candidate.response.values_s
-        now = self.evaluate(candidate.prior, old_s)
+        now = self._weigh(candidate.prior, old_s, candidate.curves)
         step = np.linalg.lstsq(now.design.T, now.residual, rcond=None)[0]
         if np.sum((step @ now.design) ** 2) < 0.05:
             return now

@@ -1,37 +1,31 @@
 """Energy as the area under a trace, weighted by time."""
 
-from collections.abc import Iterator
-from functools import cached_property
-
 import numpy as np
 
 from xiyolo_host.analysis.trace import Floats, Trace
 
-_PIECE = 50_000
-_STRIDE = 8
+_STRIDE = 16
+_PIECE = 2048 * _STRIDE
 
 
 class Integral:
-    """The trapezoid rule from the first sample up to any time."""
+    """The trapezoid rule from the first sample up to any time.
+
+    Traces can be very long, and fresh memory costs more than arithmetic. So it works in pieces
+    that stay in the cache, and keeps the energy up to every sixteenth sample only.
+    """
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self.whole_j = float(sum(steps_j.sum() for steps_j in self._pieces()))
-
-    def _pieces(self) -> Iterator[Floats]:
-        """The energy of each step, in pieces that stay in the cache: traces can be very long."""
-        for first in range(0, len(self._trace.time_s) - 1, _PIECE):
-            piece = slice(first, first + _PIECE + 1)
-            power_w = self._trace.power_w[piece]
-            yield (power_w[1:] + power_w[:-1]) * np.diff(self._trace.time_s[piece]) / 2
-
-    @cached_property
-    def _energy_j(self) -> Floats:
-        """Up to every eighth sample, as fresh memory costs more than adding the rest each time."""
-        sums_j = [
-            np.add.reduceat(each, np.arange(0, len(each), _STRIDE)) for each in self._pieces()
-        ]
-        return np.concatenate([[0], *sums_j]).cumsum()
+        whole = (len(trace.time_s) - 1) // _STRIDE * _STRIDE
+        doubled_j = [np.zeros(1)]
+        for first in range(0, whole, _PIECE):
+            piece = slice(first, min(first + _PIECE, whole) + 1)
+            power_w, steps_s = trace.power_w[piece], np.diff(trace.time_s[piece])
+            strides = (each.reshape(-1, _STRIDE) for each in (power_w[1:] + power_w[:-1], steps_s))
+            doubled_j.append(np.einsum("ij,ij->i", *strides))
+        self._energy_j = np.concatenate(doubled_j).cumsum() / 2
+        self.whole_j = float(self.up_to_j(trace.time_s[-1:])[0])
 
     def up_to_j(self, time_s: Floats) -> Floats:
         times, powers = self._trace.time_s, self._trace.power_w

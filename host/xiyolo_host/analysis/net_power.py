@@ -6,9 +6,9 @@ spans, the area above the idle power on both sides is right whatever shape the l
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy.special import stdtrit
 
 from xiyolo_host.analysis.area import Area
 from xiyolo_host.analysis.fitting import Fit
@@ -32,8 +32,13 @@ class NetPower:
     method: str
 
 
-def student_95(degrees_of_freedom: float) -> float:
-    return float(stdtrit(degrees_of_freedom, 0.975))
+@cache
+def student_95(degrees_of_freedom: int) -> float:
+    """Student's t, to five digits. Importing scipy.special for it would outlast most fits."""
+    # With t = sqrt(freedom) x tan(angle), the density is a power of the angle's cosine.
+    angles = np.linspace(0, min(np.pi / 2, 8 / degrees_of_freedom**0.5), 2001)
+    below = np.cumsum(np.cos(angles[1:] - angles[1] / 2) ** (degrees_of_freedom - 1))
+    return float(degrees_of_freedom**0.5 * np.tan(np.interp(0.95 * below[-1], below, angles[1:])))
 
 
 def net_power(fit: Fit, is_uneven: bool) -> NetPower | None:

@@ -10,7 +10,7 @@ from xiyolo_host.analysis.trace import Blocks, CounterTrace, Rises, Trace
 
 _COARSEST_BIN_S = 0.1
 _BINS_A_SPAN = 10
-_PLENTY_OF_BINS = 20_000
+_PLENTY_OF_BINS = 10_000
 _MOST_BINS = 100_000
 _FEWEST_UPDATES = 6
 
