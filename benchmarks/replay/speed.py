@@ -28,7 +28,7 @@ print(time.perf_counter() - start)
 """
 READ_CSV = TIMED_CALL.format(imports="import pandas", call="pandas.read_csv(sys.argv[1])")
 REPLAY = TIMED_CALL.format(
-    imports="from xiyolo_host.replaying import LogOptions, replay",
+    imports="import xiyolo_host.traces.results; from xiyolo_host import LogOptions, replay",
     call="error = replay(sys.argv[1], LogOptions(marks=sys.argv[2:]))[0].error\n"
     "assert not error, error",
 )

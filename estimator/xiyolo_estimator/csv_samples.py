@@ -8,7 +8,7 @@ from pathlib import Path
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.op_table import Op, OpTable, channels_first
 from xiyolo_estimator.samples import Sample
-from xiyolo_estimator.tables import read_columns
+from xiyolo_estimator.tables.named import read_columns
 
 _OF_CONVOLUTIONS = ("kernel", "stride", "groups", "weights", "macs")
 _COUNTS = (*_OF_CONVOLUTIONS, "in_channels", "in_elements")

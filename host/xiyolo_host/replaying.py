@@ -10,10 +10,8 @@ from xiyolo_host.runs.reading import is_run_file
 from xiyolo_host.runs.repeats import without_superseded
 from xiyolo_host.traces.log import NotALogError
 from xiyolo_host.traces.options import LogOptions
-from xiyolo_host.traces.results import results_of_log
 
 _FOLDER_MARKS = "marks.csv"
-_LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".tlog", ".ulg", ".bin")
 
 
 def replay(
@@ -27,14 +25,18 @@ def replay(
     names = [str(paths)] if isinstance(paths, str | Path) else [str(path) for path in paths]
     options = options or LogOptions()
     marks = options.marks_files
+    labels = [options.name] if isinstance(options.name, str) else options.name
     if len(marks) not in (0, 1, len(names)):
         raise UsageError(
             f"Give --marks once, or once for each of {len(names)} files, not {len(marks)} times."
         )
+    if len(labels) not in (0, len(names)):
+        raise UsageError(f"Give one --name for each of {len(names)} files, not {len(labels)}.")
     results = []
     for index, name in enumerate(names):
         own = replace(options, marks=marks[index]) if len(marks) > 1 else options
-        results += _replay_one(name, own)
+        for result in _replay_one(name, own):
+            results.append(replace(result, model=labels[index]) if labels else result)
     return results
 
 
@@ -45,6 +47,8 @@ def _replay_one(name: str, options: LogOptions, *, in_folder: bool = False) -> l
             return _replay_folder(path, options)
         if is_run_file(path):
             return [_replay_run_file(path, options)]
+        from xiyolo_host.traces.results import results_of_log  # run files need no pandas
+
         return results_of_log(name, options)
     except XiyoloError as error:
         is_other_file = in_folder and isinstance(error, NotALogError)
@@ -59,30 +63,32 @@ def _replay_run_file(path: Path, options: LogOptions) -> Result:
     result = result_of_run_file(path, gain=options.gain)
     if options.marks_files or options.inferences:
         unused = "A run file has its own marks, so --marks and --inferences were not used for it."
-        return replace(result, warnings=(*result.warnings, unused))
+        return _warned(result, unused)
     return result
 
 
 def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
-    files = sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
-
-    def ending_in(*suffixes: str) -> list[Path]:
-        return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
-
-    if run_files := ending_in(".jsonl"):
+    if run_files := _files_in(folder, ".jsonl"):
         return without_superseded([r for p in run_files for r in _replay_one(str(p), options)])
-    marks = [path for path in files if path.name.lower() == _FOLDER_MARKS]
+    from xiyolo_host.traces.formats import SUFFIXES
+
+    logs = _files_in(folder, *SUFFIXES)
+    marks = [path for path in logs if path.name.lower() == _FOLDER_MARKS]
     if marks and not options.marks_files:
         options = replace(options, marks=marks[0])
-    found = {
-        path: _replay_one(str(path), options, in_folder=True)
-        for path in ending_in(*_LOG_SUFFIXES)
-        if path not in marks
-    }
+    found = {p: _replay_one(str(p), options, in_folder=True) for p in logs if p not in marks}
     results = [result for of_file in found.values() for result in of_file]
     if not results:
         raise XiyoloError(f"{folder} holds no run files or power logs. Subfolders are not read.")
     if others := [path.name for path, of_file in found.items() if not of_file]:
-        passed_over = f"No power readings were found in {', '.join(others)}."
-        results[0] = replace(results[0], warnings=(*results[0].warnings, passed_over))
+        results[0] = _warned(results[0], f"No power readings were found in {', '.join(others)}.")
     return results
+
+
+def _files_in(folder: Path, *suffixes: str) -> list[Path]:
+    files = sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] != ".")
+    return [path for path in files if path.name.lower().removesuffix(".gz").endswith(suffixes)]
+
+
+def _warned(result: Result, warning: str) -> Result:
+    return replace(result, warnings=(*result.warnings, warning))

@@ -12,7 +12,7 @@ from xiyolo_estimator.files import write_atomically
 from xiyolo_host.results import Result
 
 _NESTED = ("conditions", "details", "warnings", "evidence")
-_HEADER_START = b"model,device,delegate,"
+HEADER_START = b"model,device,delegate,"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -34,8 +34,8 @@ def write_results_csv(results: Iterable[Result], path: Path) -> None:
     text = csv_text(results_frame(results))
     if path.is_file():
         with path.open("rb") as file:
-            start = file.read(len(_HEADER_START))
-        if start not in (b"", _HEADER_START):
+            start = file.read(len(HEADER_START))
+        if start not in (b"", HEADER_START):
             raise XiyoloError(f"{path} holds something other than results. Choose another name.")
     write_atomically(path, text)
 

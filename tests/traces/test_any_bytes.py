@@ -15,7 +15,7 @@ from tests.traces.test_instruments import SETTLED, TWO_GPUS, tegrastats
 from tests.traces.test_marks import POWER_W, TIME_S, blocks, samples
 from tests.traces.test_tables import SAVED
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables import read_columns
+from xiyolo_estimator.tables.named import read_columns
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -26,7 +26,7 @@ def test_a_log_with_marks_and_a_gain():
 
 def test_what_a_log_cannot_tell_is_null_and_its_columns_are_printed(tmp_path):
     path = write(tmp_path, table("Current (mA)", lambda i: "1200"))
-    arguments = ("replay", path, "--interval", "250ms", "--voltage", 5)
+    arguments = ("replay", path, "--interval", "250ms", "--voltage", "5V")
     (result,) = run_json(*arguments)
     assert (result["duration_s"], result["mean_power_w"], result["energy_j"]) == approx((5, 6, 30))
     assert {result[key] for key in ("net_mj", "total_mj", "idle_power_w", "inferences")} == {None}
@@ -40,6 +40,25 @@ def test_a_bad_file_does_not_end_the_rest(tmp_path):
     assert [result["energy_j"] for result in results] == [None, 10, 5, None]
     assert "No such file" in results[0]["error"]
     assert "not a table" in results[3]["error"]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (b"\x1c\0\0\0TFL3", "xiyolo-host measure"),
+        (b"PK\x03\x04", "CSV UTF-8"),
+        (b"model,device,delegate,net_power_w\na,b,c,1\n", "table of results"),
+        (b"start_s,end_s,inferences\n1,2,30\n", "after --marks"),
+    ],
+)
+def test_a_file_that_is_no_log_is_told_apart(content, advice, tmp_path):
+    assert advice in replay(write(tmp_path, content))[0].error
+
+
+def test_logs_take_names_and_an_unused_offset_is_pointed_out():
+    first, second = run_json("replay", LONG, BLOCKS, "--name", "Long", "--name", "Blocks")
+    assert (first["model"], second["model"]) == ("Long", "Blocks")
+    assert "--offset" in replay(LONG / "power.csv", LogOptions(offset_s=2))[0].warnings[0]
 
 
 def test_marks_for_each_file_or_in_each_folder():
@@ -80,6 +99,8 @@ def test_a_folder_passes_over_a_cut_off_run_that_was_repeated(tmp_path):
         ["--interval", "soon"],
         ["--offset", "inf"],
         ["--power-unit", "V"],
+        ["--voltage", "5A"],
+        ["--name", "a", "--name", "b"],
         ["--marks", "a.csv", "--marks", "b.csv"],
         ["--power-column", "a", "--energy-column", "b"],
     ],

@@ -9,7 +9,8 @@ from pytest import approx
 
 from tests.traces.logs import read_one, refusal, samples, write
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables import body, read_columns, source
+from xiyolo_estimator.tables import body, source
+from xiyolo_estimator.tables.named import read_columns
 from xiyolo_estimator.tables.units import unit_in_name
 
 POWER_W = [1200.5, 1310.25, 1405.75, 1190.5, 1288.25, 1350.5, 1222.75, 1301.5]

@@ -120,7 +120,7 @@ def _parse_regular(
     for column, kind in kinds.items():
         read = frame[column.index]
         if callable(kind):
-            values[column] = kind(read.to_numpy())
+            values[column] = kind(read.to_numpy(_BYTES))
         elif read.dtype.kind in "iuf":
             values[column] = read.to_numpy(np.float64)
         else:

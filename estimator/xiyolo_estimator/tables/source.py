@@ -15,7 +15,7 @@ MAX_LINE_BYTES = 2**20
 MAX_GZIP_RATIO = 100
 """Real logs shrink 3 to 40 times. The ratio is held only beyond `_ANY_RATIO_BYTES`."""
 _ANY_RATIO_BYTES = 16 * 2**20
-_PIECE_BYTES = 2 * 2**20
+_PIECE_BYTES = 4 * 2**20
 _TAIL_BYTES = 2**15
 
 

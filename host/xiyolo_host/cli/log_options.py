@@ -2,27 +2,15 @@
 
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from xiyolo_host.cli.options import gathered, option
+from xiyolo_host.cli.quantity import Quantity
 
 if TYPE_CHECKING:
     from xiyolo_host.traces.options import LogOptions
 
 
-class _Seconds(click.ParamType):
-    name = "seconds"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        text = str(value).strip().lower()
-        try:
-            if text.endswith("ms"):
-                return float(text.removesuffix("ms")) / 1000
-            return float(text.removesuffix("s"))
-        except ValueError:
-            self.fail(f"{value!r} is not a time such as 0.25 or 250ms.", param, ctx)
-
-
+_SECONDS = Quantity("seconds", {"s": 1, "ms": 1e-3, "us": 1e-6, "min": 60})
+_VOLTS = Quantity("volts", {"V": 1, "mV": 1e-3})
 _OPTIONS = [
     option(
         "--marks",
@@ -31,11 +19,17 @@ _OPTIONS = [
         help="When the model ran: start_s,end_s,inferences, or one row an inference. "
         "Give it once, or once for each log.",
     ),
-    option("--offset", "offset_s", type=_Seconds(), default=0.0, help="Add this to every mark."),
+    option(
+        "--name",
+        metavar="TEXT",
+        multiple=True,
+        help="What to call a file's results, in place of its path. Give it once for each file.",
+    ),
+    option("--offset", "offset_s", type=_SECONDS, default=0.0, help="Add this to every mark."),
     option("--inferences", type=int, help="How many ran. With no marks, finds the busy spans."),
     option("--gain", type=float, help="Multiply the power by this, from a check against a meter."),
     option("--segment", type=int, help="Keep only this segment of a log, counted from 1."),
-    option("--max-gap", "max_gap_s", type=_Seconds(), help="Split a log at longer gaps."),
+    option("--max-gap", "max_gap_s", type=_SECONDS, help="Split a log at longer gaps."),
     option(
         "--instance",
         "--battery",
@@ -46,10 +40,10 @@ _OPTIONS = [
     option(
         "--interval",
         "interval_s",
-        type=_Seconds(),
+        type=_SECONDS,
         help="The time between samples (0.25 or 250ms), in place of time stamps.",
     ),
-    option("--voltage", "voltage_v", type=float, help="The supply's volts, for a log of current."),
+    option("--voltage", "voltage_v", type=_VOLTS, help="The supply's volts, for a log of current."),
     option("--counter-range", type=float, help="The value at which an energy counter wraps."),
     option(
         "--power-column",

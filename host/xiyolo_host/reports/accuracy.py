@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.tables import read_columns
+from xiyolo_estimator.tables.named import read_columns
 from xiyolo_host.results import Result
 
 # The columns that may hold it, the preferred first, with their names on the plot.

@@ -1,24 +1,60 @@
-"""Recognises a log's format from its content."""
+"""The formats of log, and recognising one from its content."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+from xiyolo_estimator.tables.layout import NotATableError
 from xiyolo_estimator.tables.source import read_head
-from xiyolo_host.traces.flight import is_tlog, is_ulog, read_tlog, read_ulog
-from xiyolo_host.traces.log import Log
-from xiyolo_host.traces.mlperf_tiny import is_mlperf_tiny, read_mlperf_tiny
+from xiyolo_host.tables import HEADER_START
+from xiyolo_host.traces import flight, mlperf_tiny, tegrastats
+from xiyolo_host.traces.log import Log, NotALogError
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.table import read_table
-from xiyolo_host.traces.tegrastats import is_tegrastats, read_tegrastats
 
-_READERS = [
-    (is_ulog, read_ulog),
-    (is_tlog, read_tlog),
-    (is_mlperf_tiny, read_mlperf_tiny),
-    (is_tegrastats, read_tegrastats),
+
+class Format(NamedTuple):
+    name: str
+    suffix: str
+    """Of the files that are tried in a folder."""
+    recognises: Callable[[bytes], bool]
+    """From a file's first 16 KiB."""
+    read: Callable[[Path, LogOptions], Log]
+
+
+FORMATS = [
+    Format("PX4 ULog", ".ulg", flight.is_ulog, flight.read_ulog),
+    Format("MAVLink .tlog", ".tlog", flight.is_tlog, flight.read_tlog),
+    Format("MLPerf Tiny", ".bin", mlperf_tiny.is_mlperf_tiny, mlperf_tiny.read_mlperf_tiny),
+    Format("tegrastats", ".log", tegrastats.is_tegrastats, tegrastats.read_tegrastats),
 ]
+"""Any other log is taken for a table."""
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", *(each.suffix for each in FORMATS))
 
 
 def read_log(path: Path, options: LogOptions) -> Log:
     head = read_head(path, 2**14)
-    read = next((read for recognises, read in _READERS if recognises(head)), read_table)
-    return read(path, options)
+    _refuse_common_slips(path, head)
+    for each in FORMATS:
+        if each.recognises(head):
+            return each.read(path, options)
+    try:
+        return read_table(path, options)
+    except NotATableError as error:
+        others = ", ".join(each.name for each in FORMATS)
+        raise NotALogError(f"{error} The other logs that can be read are: {others}.") from error
+
+
+def _refuse_common_slips(path: Path, head: bytes) -> None:
+    if head[4:8] == b"TFL3":
+        raise NotALogError(
+            f"{path} is a model, not a measurement. Run `xiyolo-host measure {path}`, and name "
+            "the folder of run files that it writes."
+        )
+    if head.startswith(HEADER_START):
+        raise NotALogError(
+            f"{path} is a table of results, not a log. Name the logs or run files behind it. "
+            "`compare` and `report` also take what --json prints."
+        )
+    if head.startswith(b"PK\x03\x04"):
+        raise NotALogError(f"{path} is a workbook or a zip archive. Save its samples as CSV UTF-8.")

@@ -17,6 +17,8 @@ class LogOptions:
 
     marks: str | Path | Sequence[str | Path] = ()
     """One file for all logs, or one for each."""
+    name: str | Sequence[str] = ()
+    """What to call each file's results, in place of its path."""
     offset_s: float = 0.0
     inferences: int | None = None
     gain: float | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.layout import Column, Layout
-from xiyolo_estimator.tables.units import Unit, find_unit, symbols_of
+from xiyolo_estimator.tables.units import Unit, find_unit, symbols_of, words_of
 from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.traces import counter
 from xiyolo_host.traces.columns import Channel, Channels
@@ -78,6 +78,11 @@ class PowerColumns:
                 return quantity, named
         present = {q: found for q in quantities if (found := channels.candidates(q))}
         if not present:
+            if any({"start", "begin"} & set(words_of(column.name)) for column in layout.columns):
+                raise NotALogError(
+                    f"{self._path} holds marks, not power. Name the meter's log as the FILE, and "
+                    "this one after --marks."
+                )
             has = "are" if layout.header else "have no names, only numbers:"
             raise NotALogError(
                 f"{self._path} has no column of power, current or energy. Its columns {has} "

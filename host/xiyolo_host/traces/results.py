@@ -40,6 +40,8 @@ def results_of_log(name: str, options: LogOptions) -> list[Result]:
     if marks and count_inside(marks.blocks, [s.trace for s in chosen]) != len(marks.blocks):
         check_inside(path, marks.blocks, [segment.trace for segment in segments], log.clock)
     warnings = (*log.warnings, *cut_warnings, *(marks.warnings if marks else ()))
+    if options.offset_s and not options.marks_files:
+        warnings += ("--offset moves the marks of --marks, and none were given.",)
     source = f"{log.source}; {marks.description}" if marks and marks.description else log.source
     results = []
     for segment in chosen:

@@ -6,11 +6,11 @@ import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.body import MAX_ROWS, Array, Kind, read_rows
-from xiyolo_estimator.tables.layout import Column, Layout, NotATableError, find_layout
+from xiyolo_estimator.tables.layout import Column, Layout, find_layout
 from xiyolo_estimator.tables.units import words_of
 from xiyolo_host.traces.columns import Channel, Channels
 from xiyolo_host.traces.dates import read_date_cells
-from xiyolo_host.traces.log import Log, NotALogError, choose_instance
+from xiyolo_host.traces.log import Log, choose_instance
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.power import PowerColumns
 from xiyolo_host.traces.spacing import rows_a_turn
@@ -21,12 +21,7 @@ _INSTANCE_FLAGS = "--instance (or --gpu, --battery)"
 
 
 def read_table(path: Path, options: LogOptions) -> Log:
-    try:
-        layout = find_layout(path)
-    except NotATableError as error:
-        raise NotALogError(
-            f"{error} The other logs that can be read are tegrastats, MLPerf Tiny, .tlog and .ulg."
-        ) from error
+    layout = find_layout(path)
     channels = Channels(layout, options)
     power = PowerColumns(layout, channels, options)
     time = [] if options.interval_s else channels.time()

@@ -1,5 +1,3 @@
-import atexit
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,9 +28,6 @@ def command(
     Example:
       xiyolo-host replay power.csv --marks marks.csv
     """
-    # Searching the libraries' objects for cycles, as they load and at exit, costs a tenth of a run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     from xiyolo_host.cli.results_table import print_results
     from xiyolo_host.replaying import replay
 
