@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -104,6 +105,17 @@ def test_detect_goes_on_past_a_bad_image_and_keeps_equal_names_apart(tmp_path):
         "detections/set/val/black.png",
         "detections/set/val/red.png",
     ]
+
+
+def test_with_no_gpu_a_run_finds_what_it_does_in_torch(tmp_path, monkeypatch):
+    run = write_run(tmp_path / "run", uniform_genome())
+    image = np.random.default_rng(0).integers(0, 256, (1, 64, 96, 3), np.uint8)
+    outputs = {}
+    for driver in (None, "/usr/bin/nvidia-smi"):
+        monkeypatch.setattr(shutil, "which", lambda _, driver=driver: driver)
+        detector = load_detector(run).detector
+        outputs[type(detector).__name__] = np.dstack(detector(image))
+    assert outputs["TfliteDetector"] == pytest.approx(outputs["TorchDetector"], abs=0.01)
 
 
 def test_a_tflite_file_is_scored_without_torch():

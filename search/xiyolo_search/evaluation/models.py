@@ -1,17 +1,22 @@
-"""From what a user calls a model to a detector. Only networks and checkpoints need torch."""
+"""From what a user calls a model to a detector."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.datasets.files import read_lines
 from xiyolo_search.datasets.samples import Dataset
 from xiyolo_search.evaluation.detections import Detector
+from xiyolo_search.export.tflite import export_tflite
 from xiyolo_search.export.tflite_files import is_tflite, tflite_files_in
-from xiyolo_search.networks.loading import load_network
+from xiyolo_search.networks.loading import Network, load_network
 from xiyolo_search.networks.size import SizeLike
 
+# These come with a GPU's driver. Asking torch would take the second that its import does.
+_GPU_PROGRAMS = ("nvidia-smi", "rocm-smi", "tegrastats")
 _UNTRAINED = "has random weights, so it finds nothing. Train it with `xiyolo-host train`."
 
 
@@ -47,10 +52,20 @@ def load_detector(
         )
     if names:
         network = replace(network, given_class_names=tuple(names))
-    from xiyolo_search.training.inference import TorchDetector
-
     warnings = [*network.warnings] if network.trained else [f"{model} {_UNTRAINED}"]
-    return LoadedModel(TorchDetector(network), warnings)
+    return LoadedModel(_fastest_detector(network), warnings)
+
+
+def _fastest_detector(network: Network) -> Detector:
+    """On a CPU, LiteRT starts and runs faster than torch. Both compute in float32."""
+    may_use_gpu = find_spec("torch") and any(map(shutil.which, _GPU_PROGRAMS))
+    if may_use_gpu or not find_spec("ai_edge_litert"):
+        from xiyolo_search.training.inference import TorchDetector
+
+        return TorchDetector(network)
+    from xiyolo_search.evaluation.tflite_detector import TfliteDetector
+
+    return TfliteDetector(export_tflite(network, "fp32"), network.class_names)
 
 
 def _tflite_file(path: Path) -> Path | None:
