@@ -36,6 +36,12 @@ def test_a_damaged_shape_names_its_file(tmp_path, kind, points):
         load_dataset(tmp_path)
 
 
+def test_a_shape_needs_a_label(tmp_path):
+    write_labelme(tmp_path, (None, "rectangle", [[1, 1], [9, 9]]))
+    with pytest.raises(XiyoloError, match="a shape has no label"):
+        load_dataset(tmp_path)
+
+
 def test_a_cameras_own_json_is_no_label(tmp_path):
     write_labelme(tmp_path).write_text('{"altitude_m": 60}')
     assert len(load_dataset(tmp_path, need_labels=False).split("all")) == 1

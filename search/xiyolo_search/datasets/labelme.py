@@ -31,6 +31,8 @@ def _read_shape(shape: dict[str, Any]) -> NamedObject:
     if shape.get("shape_type") == "circle":  # its centre, then a point on it
         (x, y), radius = points[0], math.dist(*points)
         points = [(x - radius, y - radius), (x + radius, y + radius)]
+    if not (name := str(shape["label"] or "").strip()):
+        raise ValueError("a shape has no label")
     xs, ys = zip(*points, strict=True)
     corners = min(xs), min(ys), max(xs), max(ys)
-    return NamedObject(str(shape["label"]), corners, shape.get("difficult") is True)
+    return NamedObject(name, corners, shape.get("difficult") is True)
