@@ -118,7 +118,7 @@ def _require_alike(pair: str, baseline: Result, result: Result, allow: Collectio
     following = {name for leader in differences for name in _FOLLOWERS.get(leader, ())}
     is_same_model = _is_same_model(baseline, result)
     if not is_same_model:
-        following |= _following_the_model(baseline, result)
+        following |= following_the_model(baseline, result)
     unlike = [name for name in differences if name not in following and name not in allow]
     if not unlike or (is_same_model and len(unlike) == 1 and unlike[0] not in _OF_THE_METER):
         return
@@ -130,7 +130,7 @@ def _require_alike(pair: str, baseline: Result, result: Result, allow: Collectio
     )
 
 
-def _following_the_model(*pair: Result) -> set[str]:
+def following_the_model(*pair: Result) -> set[str]:
     """The conditions that come with a model, so that no flag could make them alike."""
     is_third_party = any(each.model_sha256 and each.untrained is None for each in pair)
     asked_delegates = {(each.delegate or "").removesuffix("+cpu") for each in pair}

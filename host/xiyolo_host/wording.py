@@ -1,6 +1,7 @@
 """Names and figures as people read them, in a terminal or a report."""
 
 import math
+from collections.abc import Sequence
 
 from xiyolo_host.results import Result
 
@@ -16,6 +17,18 @@ def figure(value: float | None, like: float | None = None) -> str:
         return ""
     size = abs(value if like is None else like)
     return f"{value:.{max(0, 3 - math.floor(math.log10(size))) if size else 0}f}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def left_out_warning(models: Sequence[str], reason: str) -> str:
+    return f"Left out: {some_of(models)}. {reason}"
+
+
+def ran_on(result: Result) -> str:
+    return " ".join(filter(None, (result.delegate, result.precision)))
 
 
 def energy_text(result: Result) -> str:

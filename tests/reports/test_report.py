@@ -10,11 +10,12 @@ from playwright.sync_api import sync_playwright
 
 from tests.cli import run_cli, run_json
 from tests.reports.examples import GPU_TRACES, RUN_FILE, result_of, saved
-from xiyolo_estimator.errors import XiyoloError
+from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_host.analysis.summary import summarise
 from xiyolo_host.analysis.trace import Trace
+from xiyolo_host.replaying import LogOptions, replay
 from xiyolo_host.reports.accuracy import match_scores, pareto_fronts, read_accuracy
-from xiyolo_host.reports.report import write_report
+from xiyolo_host.reports.report import report_figures, write_report
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", r"_a&b $\x{$ 50%", "模型\x1b[31m"]
 
@@ -92,6 +93,41 @@ def test_other_files_are_not_replaced_unless_asked(tmp_path):
         write_report(results, page, export=tmp_path, figure_format="png")
     write_report(results, page, title="Second")
     assert "Second" in page.read_text(encoding="utf-8")
+
+
+def test_figures_come_at_the_width_of_a_column(tmp_path):
+    run_cli(
+        *("report", GPU_TRACES / "a013-blocks", "--name", "Ours", "--width", "88.9mm"),
+        *("--out", tmp_path / "a.html", "--export", tmp_path),
+    )
+    assert "Ours" in svg_texts(tmp_path / "energy.svg")
+    for name in ("energy", "cumulative", "trace-1"):
+        assert ElementTree.parse(tmp_path / f"{name}.svg").getroot().get("width") == "252pt"
+
+
+def test_nothing_falls_outside_a_narrow_figure():
+    long_name = "ssdlite_mobilenet_v2_coco_quantised.tflite"
+    results = replay([GPU_TRACES / "a013-blocks", RUN_FILE], LogOptions(name=[long_name, "b"]))
+    figures = report_figures(results, width_in=3.3, accuracy={long_name: 0.5, "b": 0.4})
+    assert list(figures) == ["energy", "accuracy", "cumulative", "trace-1", "trace-2"]
+    for figure in figures.values():
+        figure.draw_without_rendering()
+        drawn = figure.get_tightbbox()
+        assert min(drawn.min) >= 0
+        assert all(drawn.max <= figure.get_size_inches())
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "advice"),
+    [
+        ("figure.PDF", {}, "--export DIR --format pdf"),
+        ("a.html", {"width_in": 85}, "85mm"),
+        ("a.html", {"figure_format": "docx"}, "svg, png, pdf"),
+    ],
+)
+def test_slips_in_asking_for_a_figure(name, settings, advice, tmp_path):
+    with pytest.raises(UsageError, match=advice):
+        write_report([result_of("a", 50)], tmp_path / name, **settings)
 
 
 def test_a_failed_result_is_listed_and_a_simulated_one_marked(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_estimator.estimator import Estimator, read_document
@@ -11,10 +11,9 @@ from xiyolo_estimator.files import write_atomically
 from xiyolo_estimator.regressor import MIN_SAMPLES
 from xiyolo_estimator.samples import Sample
 from xiyolo_estimator.validation import HeldOut, cautions, check_one_unit, hold_out
-from xiyolo_host.estimation.left_out import left_out_warning
-
-if TYPE_CHECKING:
-    from xiyolo_host.results import Result
+from xiyolo_host.estimation.measured import choose_target, results_in, samples_by_conditions
+from xiyolo_host.results import Result
+from xiyolo_host.wording import left_out_warning
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,13 @@ class Fit:
 
 
 def fit(
-    results: "str | Path | Iterable[str | Path | Result]",
+    results: str | Path | Iterable[str | Path | Result],
     out: str | Path,
     *,
     target: str | None = None,
     include_split: bool = False,
 ) -> Fit:
     """From results, run files or folders of them. See `choose_target` for `target`."""
-    from xiyolo_host.estimation.measured import choose_target, results_in, samples_by_conditions
-
     found: list[Result] = []
     for each in [results] if isinstance(results, str | Path) else results:
         found += results_in(Path(each)) if isinstance(each, str | Path) else [each]

@@ -8,10 +8,10 @@ from pathlib import Path
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.samples import Sample
 from xiyolo_host.conditions import Conditions
-from xiyolo_host.estimation.left_out import left_out_warning
 from xiyolo_host.replaying import replay
 from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import is_run_file, read_run
+from xiyolo_host.wording import left_out_warning
 
 _SPLIT = "+cpu"
 _LEAST_INT8_SHARE = 0.9

@@ -1,5 +1,6 @@
 """Figures that set results side by side."""
 
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -12,11 +13,12 @@ from matplotlib.ticker import LogLocator
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.trace import Blocks, Trace
 from xiyolo_host.reports.accuracy import Entry, pareto_fronts
-from xiyolo_host.reports.drawing import COLOURS, Plot, shortened
+from xiyolo_host.reports.drawing import COLOURS, Plot, add_legend, is_narrow, shortened
 from xiyolo_host.results import Result
 from xiyolo_host.wording import energy_text, figure
 
 _BARS_A_PLOT = 60
+_NARROW_LABEL = 24
 _MOST_LINES = 14
 _MOST_NAMED_POINTS = 15
 _POINTS_A_LINE = 300
@@ -37,7 +39,7 @@ def energy_plots(entries: Sequence[Entry]) -> list[Plot]:
 
 def _energy_plot(entries: Sequence[Entry], number: int, name: str, colours: dict[str, str]) -> Plot:
     results = [entry.result for entry in entries]
-    kind = "Net energy an inference" if name == "net_mj" else "Total energy an inference"
+    kind = "Net energy per inference" if name == "net_mj" else "Total energy per inference"
 
     def draw(axes: Axes) -> None:
         bars = axes.barh(
@@ -49,12 +51,17 @@ def _energy_plot(entries: Sequence[Entry], number: int, name: str, colours: dict
             error_kw={"capsize": 2.5, "linewidth": 1},
         )
         texts = [energy_text(r) if name == "net_mj" else figure(r.total_mj) for r in results]
-        axes.bar_label(bars, texts, padding=5, fontsize=8)
-        axes.set_yticks(range(len(results)), [shortened(entry.label) for entry in entries])
+        axes.bar_label(bars, texts, padding=4, fontsize="small")
+        labels = [shortened(entry.label) for entry in entries]
+        if is_narrow(axes):
+            labels = [
+                textwrap.fill(label, _NARROW_LABEL, break_on_hyphens=False) for label in labels
+            ]
+        axes.set_yticks(range(len(results)), labels)
         axes.set(ylim=(len(results) - 0.4, -0.6), xlabel=f"{kind} (mJ)", xmargin=0.18)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-        _legend_beside(axes, *_delegate_key(entries, colours))
+        add_legend(axes, *_delegate_key(entries, colours), columns=4)
 
     more = f", part {number}" if number > 1 else ""
     return Plot(
@@ -62,6 +69,7 @@ def _energy_plot(entries: Sequence[Entry], number: int, name: str, colours: dict
         f"Energy by model and delegate{more}",
         f"{kind}, with its 95% interval.",
         0.9 + 0.28 * len(entries),
+        0.5 + 0.28 * len(entries),
         draw,
     )
 
@@ -97,17 +105,21 @@ def accuracy_plots(entries: Sequence[Entry], accuracy_name: str) -> list[Plot]:
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
-        axes.set(xlabel="Net energy an inference (mJ)", ylabel=shortened(accuracy_name))
+        axes.set(xlabel="Net energy per inference (mJ)", ylabel=shortened(accuracy_name))
         axes.margins(0.08)
         axes.grid()
-        _legend_beside(axes, handles, names)
+        add_legend(axes, handles, names)
 
     caption = (
         "Filled points, joined by the line, are the Pareto front: no other result that was "
         "measured in the same way is both cheaper and as accurate. Bars are 95% intervals."
     )
     height_in = max(4.6, 1.5 + 0.19 * len(named))
-    return [Plot("accuracy", "Accuracy against energy", caption, height_in, draw)] if shown else []
+    return (
+        [Plot("accuracy", "Accuracy against energy", caption, height_in, 2.5, draw)]
+        if shown
+        else []
+    )
 
 
 def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
@@ -128,7 +140,7 @@ def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
             )
             frames = f", {entry.result.inferences:,} frames" if entry.result.inferences else ""
             names.append(f"{shortened(entry.label)}: {figure(energy_j[-1])} J{frames}")
-        _legend_beside(axes, lines, names)
+        add_legend(axes, lines, names)
         axes.set(xlabel="Time (s)", ylabel="Energy, idle included (J)", xlim=0, ylim=0)
         axes.grid()
 
@@ -141,7 +153,7 @@ def cumulative_plots(entries: Sequence[Entry]) -> list[Plot]:
         )
     if len(chosen) > _MOST_LINES:
         caption += f" The first {_MOST_LINES} of {len(chosen)} are shown."
-    return [Plot("cumulative", "Cumulative energy", caption, 4.0, draw)] if chosen else []
+    return [Plot("cumulative", "Cumulative energy", caption, 4.0, 2.2, draw)] if chosen else []
 
 
 def _cumulative(trace: Trace, blocks: Blocks | None) -> tuple[np.ndarray, np.ndarray]:
@@ -164,8 +176,3 @@ def _delegate_colours(entries: Sequence[Entry]) -> dict[str, str]:
 def _delegate_key(entries: Sequence[Entry], colours: dict[str, str]) -> tuple[list[Any], list[str]]:
     delegates = sorted({entry.result.delegate for entry in entries if entry.result.delegate})
     return [Patch(color=colours[name]) for name in delegates], list(map(shortened, delegates))
-
-
-def _legend_beside(axes: Axes, handles: list[Any], names: list[str]) -> None:
-    if handles:
-        axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)

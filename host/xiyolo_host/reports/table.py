@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from xiyolo_host.reports.accuracy import Entry
 from xiyolo_host.results import Result
-from xiyolo_host.wording import energy_text, figure, printable
+from xiyolo_host.wording import energy_text, figure, printable, ran_on
 
 WORD_COLUMNS = ("Model", "Ran on", "Notes")
 _COLUMNS: dict[str, Callable[[Result], str]] = {
-    "Ran on": lambda result: " ".join(filter(None, (result.delegate, result.precision))),
+    "Ran on": ran_on,
     "Net (mJ)": energy_text,
     "Total (mJ)": lambda result: figure(result.total_mj),
     "Latency (ms)": lambda result: figure(result.latency_ms),

@@ -1,10 +1,12 @@
 """A result's power trace, with its blocks and the fitted curve."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from xiyolo_host.analysis.load import Load
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.trace import Trace
 from xiyolo_host.reports.accuracy import Entry
 from xiyolo_host.reports.drawing import COLOURS, Plot
 from xiyolo_host.results import Evidence
@@ -23,8 +25,7 @@ def trace_plot(entry: Entry, evidence: Evidence, number: int) -> Plot:
             (evidence.fitted, "fitted", COLOURS[5], 0.8),
         ):
             if trace:
-                time_s, power_w = _envelope(trace)
-                axes.plot(time_s - first_s, power_w, color=colour, linewidth=width, label=name)
+                _draw_power(axes, trace, first_s, color=colour, linewidth=width, label=name)
         if evidence.blocks:
             load = Load.of(evidence.blocks, (last_s - first_s) / _COLUMNS)
             spans_s = list(zip(load.start_s - first_s, load.end_s - load.start_s, strict=True))
@@ -38,20 +39,33 @@ def trace_plot(entry: Entry, evidence: Evidence, number: int) -> Plot:
                 time_s, evidence.temperature_c, ":", c="#555", label="temperature"
             )
             right.set(ylabel="°C")
-        axes.legend(handles=handles, loc="lower right", bbox_to_anchor=(1, 0.98), ncols=4)
+        tight: Any = {"handlelength": 1.2, "handletextpad": 0.4, "columnspacing": 0.9}
+        axes.legend(
+            handles=handles,
+            loc="lower right",
+            bbox_to_anchor=(1, 0.98),
+            ncols=4,
+            borderaxespad=0.2,
+            **tight,
+        )
         axes.set(xlabel="Time (s)", ylabel="Power (W)", xlim=(0, last_s - first_s))
 
-    return Plot(f"trace-{number}", entry.label, _caption(entry), 2.4, draw, _MARGINS)
+    return Plot(f"trace-{number}", entry.label, _caption(entry), 2.4, 1.9, draw, _MARGINS)
 
 
-def _envelope(trace: Trace) -> tuple[Floats, Floats]:
-    """The lowest and highest sample in each column of the plot, so that no spike is lost."""
-    if len(trace.time_s) <= 2 * _COLUMNS:
-        return trace.time_s, trace.power_w
-    edges_s = np.linspace(trace.time_s[0], trace.time_s[-1], _COLUMNS, endpoint=False)
-    first = np.unique(np.searchsorted(trace.time_s, edges_s))
-    ends_w = [extreme.reduceat(trace.power_w, first) for extreme in (np.minimum, np.maximum)]
-    return np.repeat(trace.time_s[first], 2), np.ravel(ends_w, order="F")
+def _draw_power(axes: Axes, trace: Trace, first_s: float, **line: Any) -> None:
+    """A fast meter as its mean, within a band from its lowest to its highest sample."""
+    if len(trace.time_s) > 2 * _COLUMNS:
+        edges_s = np.linspace(trace.time_s[0], trace.time_s[-1], _COLUMNS, endpoint=False)
+        first = np.unique(np.searchsorted(trace.time_s, edges_s))
+        low_w, high_w = (end.reduceat(trace.power_w, first) for end in (np.minimum, np.maximum))
+        mean_w = np.add.reduceat(trace.power_w, first) / np.diff(first, append=len(trace.time_s))
+        trace = Trace(trace.time_s[first], mean_w)
+        axes.fill_between(
+            trace.time_s - first_s, low_w, high_w, color=line["color"], alpha=0.3, lw=0.4, zorder=2
+        )
+        line["linewidth"] = 0.6
+    axes.plot(trace.time_s - first_s, trace.power_w, **line)
 
 
 def _caption(entry: Entry) -> str:

@@ -5,6 +5,7 @@ import click
 
 from xiyolo_host.cli import options
 from xiyolo_host.cli.log_options import log_options
+from xiyolo_host.cli.quantity import Quantity
 
 if TYPE_CHECKING:
     from xiyolo_host.traces.options import LogOptions
@@ -40,6 +41,14 @@ if TYPE_CHECKING:
     show_default=True,
     help="Of the exported figures.",
 )
+@click.option(
+    "--width",
+    "width_in",
+    type=Quantity("inches", {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72.27}),
+    default=9,
+    show_default=True,
+    help="Of the exported figures: 3.5 or 89mm fits a paper's column.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace files other than an earlier report too.")
 @log_options
 @options.as_json
@@ -50,6 +59,7 @@ def command(
     accuracy_csv: str | None,
     folder: Path | None,
     figure_format: str,
+    width_in: float,
     overwrite: bool,
     log_options: "LogOptions",
     as_json: bool,
@@ -62,6 +72,7 @@ def command(
     \b
     Example:
       xiyolo-host report xiyolo-runs --accuracy map.csv --out report.html --export paper
+      xiyolo-host report power.csv --marks marks.csv --export paper --format pdf --width 3.5
     """
     from xiyolo_host.cli import console
     from xiyolo_host.cli.results_table import print_problems
@@ -80,6 +91,7 @@ def command(
         accuracy_name=accuracy_name,
         export=folder,
         figure_format=figure_format,
+        width_in=width_in,
         overwrite=overwrite,
     )
     if as_json:
