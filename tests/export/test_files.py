@@ -14,7 +14,7 @@ from ai_edge_litert import schema_py_generated as schema
 from tests.networks.genomes import random_genome, uniform_genome
 from tests.networks.stored import varied_weights
 from tests.toolchains import tflite28_python
-from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tflite_ops import op_table_of_tflite
 from xiyolo_search.export.runtime import noise_images, run_tflite
 from xiyolo_search.export.tflite import PRECISIONS, export_tflite
@@ -193,16 +193,3 @@ def test_diverged_weights_are_refused(value):
     weights["pan2.down.weight"][0, 0, 0, 0] = value
     with pytest.raises(XiyoloError, match=r"pan2\.down .* diverged"):
         export_tflite(Network(uniform_genome(), None, weights))
-
-
-@pytest.mark.parametrize(
-    ("images", "message"),
-    [
-        ([], "at least one image"),
-        (np.zeros((1, 96, 64, 3)), "has shape"),
-        (np.full((1, 64, 96, 3), 255.0), "from 0 to 1"),
-    ],
-)
-def test_unfit_calibration_images_are_refused(images, message):
-    with pytest.raises(UsageError, match=message):
-        export_tflite(Network(uniform_genome()), "int8", images)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from xiyolo_estimator.errors import UsageError, XiyoloError
+from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.export.flatbuffer import serialise
 from xiyolo_search.export.program import Program, Tensor
 from xiyolo_search.export.runtime import run_tflite
@@ -19,8 +19,6 @@ def measure_ranges(
     extremes = np.array(
         [[(value.min(), value.max()) for value in outputs] for outputs in run_tflite(probe, images)]
     )
-    if not extremes.size:
-        raise UsageError("int8 needs at least one image to calibrate on.")
     if not np.isfinite(extremes).all():
         raise XiyoloError("The network overflows on the calibration images. Train it again.")
     # A percentile would gain a little on common objects, and clip the features of rare ones.

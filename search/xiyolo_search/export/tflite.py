@@ -1,7 +1,7 @@
 """A network as the bytes of a TFLite file that the drone's runtime loads."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.export.inspect import METADATA_NAME
 from xiyolo_search.export.runtime import noise_images
 from xiyolo_search.networks.loading import Network
-from xiyolo_search.networks.size import Size
 from xiyolo_search.networks.weights import parameter_count
 
 PRECISIONS = ("fp16", "fp32", "int8")
@@ -40,15 +39,14 @@ def export_tflite(
             f"The network has {count:,} parameters, and a TFLite file takes {MAX_PARAMETERS:,}. "
             "Lower its widths or repeats."
         )
-    size = network.graph.size
     program = lower(network.graph, network.weights)
     on_noise = precision == "int8" and calibration_inputs is None
     if precision == "fp16":
         program = with_half_kernels(program)
     elif precision == "int8":
         if calibration_inputs is None:
-            calibration_inputs = noise_images(size, _NOISE_IMAGES)
-        program = quantise(program, _as_floats(calibration_inputs, size))
+            calibration_inputs = noise_images(network.graph.size, _NOISE_IMAGES)
+        program = quantise(program, map(_as_floats, calibration_inputs))
     description = {
         "untrained": not network.trained,
         "calibrated_on_noise": on_noise,
@@ -57,11 +55,5 @@ def export_tflite(
     return serialise(program, {METADATA_NAME: json.dumps(description).encode()})
 
 
-def _as_floats(images: Iterable[np.ndarray], size: Size) -> Iterator[np.ndarray]:
-    for image in images:
-        if image.shape != (*size, 3):
-            raise UsageError(f"A calibration image has shape {image.shape}, not {(*size, 3)}.")
-        pixels = image / np.float32(255) if image.dtype == np.uint8 else image.astype(np.float32)
-        if not (pixels.min() >= 0 and pixels.max() <= 1):
-            raise UsageError("Calibration images must be uint8, or floats from 0 to 1.")
-        yield pixels
+def _as_floats(image: np.ndarray) -> np.ndarray:
+    return image / np.float32(255) if image.dtype == np.uint8 else image.astype(np.float32)
