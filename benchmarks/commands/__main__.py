@@ -12,7 +12,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -26,10 +26,8 @@ from benchmarks.commands.running import Timing, best_timing
 from xiyolo_host.cli.main import main as cli
 
 _ROOT = Path(__file__).parents[2]
-_COLUMNS = (
-    *("Command", "Input", "Wall, s", "CPU, s", "Peak MB", "Imports, %", "Real work, %"),
-    *("Python call: wall s; CPU s; MB", "Peer: wall s; MB; its time over ours"),
-)
+_COLUMNS = ("Command", "Input", "CLI", "Imports, %", "Real work, %", "Python call", "Peer")
+_LEGEND = "Costs are wall s; CPU s; peak MB, each as small / large. Ratios are of wall times."
 _TRAINING = "from xiyolo_search.training.settings import Settings as Training"
 
 
@@ -56,41 +54,52 @@ def _time_call(call: str) -> Timing:
     return best_timing("\n".join(imports), call)
 
 
-def _each(timings: list[Timing], figure: Callable[[Timing], float]) -> str:
-    figures = map(figure, timings)
+def _each(figures: Iterable[float]) -> str:
     return " / ".join(f"{x:.{0 if x >= 10 else 1 if x >= 1 else 2}f}" for x in figures)
 
 
-def _row(case: Case, scratch: str, options: argparse.Namespace) -> list[str]:
+def _costs(timings: list[Timing], *, of_call: bool = False) -> str:
+    walls_s, cpus_s = zip(
+        *(each.call if of_call else each.process for each in timings), strict=True
+    )
+    return f"{_each(walls_s)}; {_each(cpus_s)}; {_each(each.peak_mb for each in timings)}"
+
+
+def _percent(shares: Iterable[float]) -> str:
+    return " / ".join(f"{100 * share:.0f}" for share in shares)
+
+
+def _row(case: Case, scratch: str, peer_python: str | None) -> list[str]:
     def timed(timer: Callable[[str], Timing], text: str) -> list[Timing]:
         return [timer(_filled(text, size, scratch)) for size in case.sizes]
 
-    commands, work = timed(_time_command, case.cli), WORK[case.work]
-    for size, timing in zip(case.sizes, commands, strict=True) if options.profile else ():
-        for place, seconds in timing.rest(work).most_common(8):
-            print(f"{case.command} {size}: {seconds:6.2f} s  {place}", file=sys.stderr)
-    calls = [] if options.profile else timed(_time_call, case.call)
+    commands = timed(_time_command, case.cli)
+    shares = [timing.work_share(WORK[case.work]) for timing in commands]
+    if not any(shares):
+        raise SystemExit(f"`{case.command}` ran nothing that WORK[{case.work!r}] matches.")
     beside, peer = "", case.peer
-    python = options.peer_python if peer and peer.name == "Ultralytics" else sys.executable
-    if peer and python:
+    if peer and (python := peer_python if peer.has_own_venv else sys.executable):
         peers = timed(lambda call: best_timing(peer.imports, call, python), peer.call)
         pairs = zip(peers, commands, strict=True)
         ratios = " / ".join(f"{a.process.wall_s / b.process.wall_s:.1f}x" for a, b in pairs)
-        costs = _each(peers, lambda t: t.process.wall_s), _each(peers, lambda t: t.peak_mb)
-        beside = f"{peer.name}: {'; '.join(costs)}; {ratios}"
-    call_figures = (lambda t: t.call.wall_s, lambda t: t.call.cpu_s, lambda t: t.peak_mb)
+        beside = f"{peer.name}: {_costs(peers)} ({ratios} the CLI's)"
     return [
         f"`{case.command}`",
         " / ".join(map(str, case.sizes)) + f" {case.unit}".rstrip(),
-        _each(commands, lambda timing: timing.process.wall_s),
-        _each(commands, lambda timing: timing.process.cpu_s),
-        _each(commands, lambda timing: timing.peak_mb),
-        " / ".join(f"{100 * timing.import_share:.0f}" for timing in commands),
-        " / ".join(f"{100 * timing.work_share(work):.0f}" for timing in commands)
-        + f" ({case.work})",
-        "; ".join(_each(calls, figure) for figure in call_figures if calls),
+        _costs(commands),
+        _percent(timing.import_share for timing in commands),
+        f"{_percent(shares)} ({case.work})",
+        _costs(timed(_time_call, case.call), of_call=True),
         beside,
     ]
+
+
+def _print_profile(case: Case, scratch: str) -> None:
+    for size in case.sizes:
+        timing, work = _time_command(_filled(case.cli, size, scratch)), WORK[case.work]
+        print(f"{case.command}, {size} {case.unit}: {timing.work_share(work):.0%} is {case.work}")
+        for place, seconds in timing.rest(work).most_common(8):
+            print(f"{seconds / timing.process.wall_s:6.0%}  {place}", flush=True)
 
 
 def main() -> None:
@@ -108,11 +117,14 @@ def main() -> None:
     for package in _ROOT.glob("*/xiyolo_*"):
         compileall.compile_dir(package, quiet=1)
     os.environ.update(PYTHONPATH=str(_ROOT), MPLCONFIGDIR=matplotlib.get_cachedir())
-    print(f"| {' | '.join(_COLUMNS)} |\n{'|---' * len(_COLUMNS)}|")
+    if not options.profile:
+        print(f"{_LEGEND}\n\n| {' | '.join(_COLUMNS)} |\n{'|---' * len(_COLUMNS)}|")
     with tempfile.TemporaryDirectory() as scratch:
-        for case in CASES:
-            if case.command in (options.names or commands):
-                print(f"| {' | '.join(_row(case, scratch, options))} |", flush=True)
+        for case in (case for case in CASES if case.command in (options.names or commands)):
+            if options.profile:
+                _print_profile(case, scratch)
+            else:
+                print(f"| {' | '.join(_row(case, scratch, options.peer_python))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ class Peer:
     name: str
     imports: str
     call: str
+    has_own_venv: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,14 @@ class Case:
 _DEVICE = r"xiyolo_host\.devices\.|paramiko"
 _INFERENCE = r"(tflite_detector|inference):__call__"
 _STEPS = r"training\.(learner:step|batches)"
-_SCORING = rf"{_INFERENCE}|training\.statistics"
+_SCORING = r"evaluator:evaluate|training\.statistics"
 _ANALYSIS = r"xiyolo_host\.(traces|analysis|runs)\."
 WORK = {
     "device": _DEVICE,
     "inference": _INFERENCE,
+    "reading, inference, drawing": r"detect_files:detect_files concurrent",
     "steps": _STEPS,
-    "scoring": _SCORING,
+    "choosing, scoring": r"genome_search:search_genomes",
     "device, steps, scoring": f"{_DEVICE}|{_STEPS}|{_SCORING}",
     "analysis": _ANALYSIS,
     "analysis, fit": rf"{_ANALYSIS}|xiyolo_estimator\.",
@@ -48,7 +50,7 @@ WORK = {
 
 def _ultralytics(call: str) -> Peer:
     imports = "from benchmarks.training.ultralytics_peer import *; keep_offline(Path.cwd())\n"
-    return Peer("Ultralytics", f"{imports}from ultralytics import YOLO", call)
+    return Peer("Ultralytics", f"{imports}from ultralytics import YOLO", call, has_own_venv=True)
 
 
 _BRIEFLY = "--device sim --max-seconds 2"
@@ -105,7 +107,7 @@ CASES = [
         "eval {trained}/model.tflite --data {frames}",
         "evaluate_model('{trained}/model.tflite', '{frames}')",
         "images, .tflite",
-        (30, 300),
+        (20, 200),
         "inference",
         _ultralytics(
             _MODEL + ".val(data='{frames}/data.yaml', imgsz=416, plots=False, project=Path.cwd())"
@@ -115,28 +117,27 @@ CASES = [
         "eval {trained}/run --size 416x416 --data {frames}",
         "evaluate_model('{trained}/run', '{frames}', size='416x416')",
         "images, a run",
-        (30, 300),
+        (20, 200),
         "inference",
     ),
     Case(
         "detect {trained}/model.tflite {frames}/images/val",
-        "list(detect_files(load_detector('{trained}/model.tflite').detector, "
-        "'{frames}/images/val'))",
+        "detect_files(load_detector('{trained}/model.tflite').detector, '{frames}/images/val')",
         "images",
-        (30, 300),
-        "inference",
+        (20, 200),
+        "reading, inference, drawing",
         _ultralytics(
             f"for _ in {_MODEL}.predict('{{frames}}/images/val', imgsz=416, save=True, "
             "stream=True, project=Path.cwd()): pass"
         ),
     ),
     Case(
-        "train yolov8n --data {thumbnails} --epochs 3 --size 128x128 --out run",
-        "train('yolov8n', load_dataset('{thumbnails}'), 'run', Training(3), size='128x128')",
+        "train yolov8n --data {thumbnails} --epochs 2 --size 128x128 --out run",
+        "train('yolov8n', load_dataset('{thumbnails}'), 'run', Training(2), size='128x128')",
         "images",
-        (32, 320),
+        (24, 240),
         "steps",
-        _ultralytics("train(Path('{thumbnails}/data.yaml'), Path.cwd(), 128, 3, 8, 'cpu')"),
+        _ultralytics("train(Path('{thumbnails}/data.yaml'), Path.cwd(), 128, 2, 8, 'cpu')"),
     ),
     Case(
         "search --supernet {supernet} --estimator {estimator} --budget 1x:yolo12n "
@@ -144,22 +145,23 @@ CASES = [
         "search('{supernet}', '{estimator}', '1x:yolo12n', 'out', SearchOptions({n}))",
         "subnets",
         (5, 50),
-        "scoring",
+        "choosing, scoring",
     ),
     Case("doctor --device SSH", "diagnose('SSH')", "board", (1,), "device"),
     Case("deploy {models} --device SSH", "deploy('SSH', ['{models}'])", "files", (2, 20), "device"),
     Case(
-        f"measure {{models}} {_BRIEFLY}",
-        "assert not measure('{models}', 'sim', Settings(max_seconds=2))[-1].error",
-        "files",
-        (1, 10),
+        "measure xiyolo-n@192 --device sim --max-seconds {n} --tolerance 0.01",
+        "assert measure('xiyolo-n@192', 'sim', Settings(max_seconds={n}, tolerance_percent=0.01))"
+        "[0].latency_ms",
+        "s at most",
+        (2, 20),
         "device",
     ),
     Case(
-        f"calibrate --samples {{n}} --size 96 {_BRIEFLY}",
-        "calibrate('sim', Settings(max_seconds=2, size='96'), samples={n})",
-        "networks",
-        (2, 20),
+        f"calibrate --samples 2 --size {{n}} {_BRIEFLY}",
+        "calibrate('sim', Settings(max_seconds=2, size='{n}'), samples=2)",
+        "px, 2 networks",
+        (96, 320),
         "device",
     ),
     Case(
@@ -169,7 +171,7 @@ CASES = [
         "supernet_epochs=2, epochs=2, search=SearchOptions(5)), "
         "Bench(find_device('sim'), Settings(max_seconds=2)), 'out'))",
         "images",
-        (32, 320),
+        (24, 240),
         "device, steps, scoring",
     ),
 ]

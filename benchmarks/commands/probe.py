@@ -34,7 +34,7 @@ class StackSampler:
         while frame:
             names.append(f"{frame.f_globals.get('__name__')}:{frame.f_code.co_name}")
             frame = frame.f_back
-        stack = " ".join(reversed(names))
+        stack = " ".join(dict.fromkeys(reversed(names)))
         self.seconds[stack] = self.seconds.get(stack, 0) + self._sampled_s - before_s
 
 

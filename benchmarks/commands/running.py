@@ -12,15 +12,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.sshd import loopback_sshd
 
-_REPEATS, _REPEAT_UNDER_S = 3, 2.5
+_REPEATS, _REPEAT_UNDER_S = 3, 1.5
 _IMPORT = "importlib._bootstrap:"
 
 
-@dataclass(frozen=True)
-class Time:
+class Time(NamedTuple):
     wall_s: float
     cpu_s: float
     """With that of child processes, so on `sim` with the device's."""

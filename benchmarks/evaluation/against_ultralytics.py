@@ -1,4 +1,4 @@
-"""Score one .tflite file with `xiyolo-host eval` and with Ultralytics, start-up included.
+"""Score one .tflite file with `xiyolo-host eval` and with Ultralytics, to compare their mAP.
 
 Run: python -m benchmarks.evaluation.against_ultralytics MODEL.tflite --peer PYTHON
 where PYTHON is that of a venv with Ultralytics and LiteRT.
@@ -6,11 +6,9 @@ where PYTHON is that of a venv with Ultralytics and LiteRT.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.training.ultralytics_peer import copy_data
@@ -29,15 +27,9 @@ print("\\n" + json.dumps({"map50": found.map50, "map50_95": found.map}))
 
 def run(name: str, *command: object) -> dict[str, float]:
     """Run a command that ends by printing its scores as JSON, and report on it."""
-    started_s, before = time.perf_counter(), os.times()
     output = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    wall_s, after = time.perf_counter() - started_s, os.times()
-    cpu_s = sum(after[2:4]) - sum(before[2:4])
     scores: dict[str, float] = json.loads("{" + f"\n{output.stdout}".rpartition("\n{")[2])
-    print(
-        f"{name}: mAP50 {scores['map50']:.4f}, mAP50-95 {scores['map50_95']:.4f}, "
-        f"{wall_s:.1f} s, {cpu_s:.1f} s of CPU"
-    )
+    print(f"{name}: mAP50 {scores['map50']:.4f}, mAP50-95 {scores['map50_95']:.4f}")
     return scores
 
 
