@@ -225,3 +225,11 @@ def test_what_is_no_data_set(tmp_path):
     write(tmp_path / "annotations.xml", "<annotations/>")
     with pytest.raises(XiyoloError, match="CVAT's own format"):
         load_dataset(tmp_path)
+
+
+def test_an_export_among_the_images_changes_nothing(tmp_path):
+    write_yolo(tmp_path / "val", tmp_path / "val", "abcdefghij")
+    write_image(tmp_path / "val/background.jpg")
+    write(tmp_path / "val/people.tflite", "")
+    write(tmp_path / "val/people_labels.txt", "person")
+    assert len(load_dataset(tmp_path).split("val")) == 11

@@ -7,6 +7,7 @@ from pathlib import Path
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets.annotations import Flaws
 from xiyolo_search.datasets.files import IMAGE_SUFFIXES, suffix_of
+from xiyolo_search.export.vendor import labels_path
 
 IMAGE_FOLDERS = frozenset({"images", "image", "imgs", "img", "jpegimages"})
 CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
@@ -80,6 +81,7 @@ def _find_labels(folder: Path, images: list[Path], suffix: str) -> tuple[dict[Pa
             best, best_files = labels, files
     stems = {file.stem.lower() for file in folder.iterdir() if suffix_of(file) in IMAGE_SUFFIXES}
     unused = set(best_files.values()) - set(best.values())
+    stems |= {labels_path(model).stem.lower() for model in folder.glob("*.tflite")}  # of `export`
     return best, any(file.stem.lower() not in stems for file in unused)
 
 
