@@ -8,7 +8,7 @@ python -m benchmarks.estimator.limits
 import numpy as np
 
 from benchmarks.estimator.tasks import Task, detectors
-from xiyolo_estimator.features import Floats
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.regressor import CostRegressor
 
 _FOLDS = 10

@@ -13,7 +13,7 @@ import torch
 
 from benchmarks.estimator.tasks import Rows, Task
 from benchmarks.estimator.trials import Outcome, Trial
-from xiyolo_estimator.features import Floats
+from xiyolo_estimator.arrays import Floats
 
 _WIDTH = 64
 _BATCH = 64

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.csv_samples import read_op_tables
-from xiyolo_estimator.features import COSTS, KINDS, SHAPE, Floats, features_of
+from xiyolo_estimator.features import COSTS, KINDS, SHAPE, features_of
 from xiyolo_estimator.nas_bench import EDGE_OPS, edges_of, features_of_cells
 
 ROOT = Path(__file__).resolve().parents[2]

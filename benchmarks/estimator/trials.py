@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from benchmarks.estimator.tasks import Rows, Task
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.estimator import SAMPLES_A_SOURCE
-from xiyolo_estimator.features import COSTS, KINDS, SHAPE, Floats
+from xiyolo_estimator.features import COSTS, KINDS, SHAPE
 from xiyolo_estimator.regressor import CostRegressor
 from xiyolo_estimator.selection import most_informative
 

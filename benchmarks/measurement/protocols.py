@@ -6,10 +6,11 @@ import numpy as np
 
 from benchmarks.measurement.simulation import planned_blocks, simulate
 from xiyolo_agent.schedule import TAIL_IDLE_S
+from xiyolo_estimator.arrays import Floats
 from xiyolo_host.analysis import stopping
 from xiyolo_host.analysis.net_power import student_95
 from xiyolo_host.analysis.summary import summarise
-from xiyolo_host.analysis.trace import Blocks, Floats, Trace
+from xiyolo_host.analysis.trace import Blocks, Trace
 from xiyolo_host.results import Result
 from xiyolo_host.simulation.scenario import Noise
 

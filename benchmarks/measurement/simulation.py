@@ -9,7 +9,8 @@ import numpy as np
 from scipy.signal import lfilter
 
 from xiyolo_agent import schedule
-from xiyolo_host.analysis.trace import Blocks, Floats, Trace
+from xiyolo_estimator.arrays import Floats
+from xiyolo_host.analysis.trace import Blocks, Trace
 from xiyolo_host.simulation.scenario import Noise
 
 _CONVERSION_S = 0.0352

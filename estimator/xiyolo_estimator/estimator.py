@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.features import Floats, features_of
+from xiyolo_estimator.features import features_of
 from xiyolo_estimator.files import write_atomically
 from xiyolo_estimator.op_table import OpTable
 from xiyolo_estimator.prior import TERMS
@@ -156,6 +157,10 @@ class Estimator:
 
 
 def read_document(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise XiyoloError(
+            f"There is no estimator {path}. Make one with `xiyolo-host calibrate` or `fit`."
+        )
     if path.stat().st_size > MAX_FILE_BYTES:
         raise XiyoloError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, so it is no estimator.")
     try:

@@ -5,11 +5,9 @@ from itertools import chain, product
 from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
 
+from xiyolo_estimator.arrays import Floats, Indices
 from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
-
-Floats = NDArray[np.floating]
 
 KINDS = (
     "conv 1x1",
@@ -75,7 +73,7 @@ def kind_of(op: Op) -> str:
     return "conv 1x1" if op.kernel <= 1 else "conv 3x3" if op.kernel <= 3 else "conv larger"
 
 
-def _slots_and_costs(table: OpTable) -> tuple[NDArray[np.intp], Floats]:
+def _slots_and_costs(table: OpTable) -> tuple[Indices, Floats]:
     kinds = [kind_of(op) for op in table.ops]
     slots = [_SLOTS[pair] for pair in zip(_states(table, kinds), kinds, strict=True)]
     costs = np.fromiter(chain.from_iterable(map(_costs, table.ops, kinds)), float)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.features import Floats, features_of
+from xiyolo_estimator.features import features_of
 from xiyolo_estimator.op_table import NETWORK_INPUT, Op, OpTable
 
 EDGE_OPS = ("none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3")

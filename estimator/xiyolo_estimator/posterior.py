@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xiyolo_estimator.features import Floats
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.prior import Prior
 
 CORRECTION_TO_MISFIT = 1.5

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xiyolo_estimator.features import COSTS, KINDS, SHAPE, STATES, Floats
+from xiyolo_estimator.arrays import Floats
+from xiyolo_estimator.features import COSTS, KINDS, SHAPE, STATES
 
 TERMS = (*(f"{kind}: {cost}" for kind in KINDS for cost in COSTS), "overhead")
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from xiyolo_estimator.features import KINDS, Floats
+from xiyolo_estimator.arrays import Floats
+from xiyolo_estimator.features import KINDS
 from xiyolo_estimator.posterior import totals_and_shares
 from xiyolo_estimator.prior import OF_KIND, terms_of
 from xiyolo_estimator.regressor import CostRegressor

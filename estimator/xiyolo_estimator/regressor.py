@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.features import SHAPE, Floats
+from xiyolo_estimator.features import SHAPE
 from xiyolo_estimator.posterior import Posterior
 from xiyolo_estimator.prior import Prior, distinct_prunings, similarity, terms_of
 

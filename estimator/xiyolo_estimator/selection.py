@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_estimator.features import Floats
 from xiyolo_estimator.posterior import CORRECTION_TO_MISFIT, totals_and_shares
 from xiyolo_estimator.prior import Prior, distinct_prunings, similarity, terms_of
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.estimator import Estimator
-from xiyolo_estimator.features import Floats
 from xiyolo_estimator.prior import terms_of
 from xiyolo_estimator.regressor import MIN_SAMPLES, CostRegressor
 

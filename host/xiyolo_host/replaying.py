@@ -9,7 +9,7 @@ from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import is_run_file
 from xiyolo_host.runs.repeats import without_superseded
 from xiyolo_host.traces.log import NotALogError
-from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.options import LogOptions, as_texts
 
 _FOLDER_MARKS = "marks.csv"
 
@@ -22,21 +22,21 @@ def replay(
     A folder stands for its run files or, if it has none, for its logs with their `marks.csv`.
     A file that cannot be read gives a result with `error` set, and the others go on.
     """
-    names = [str(paths)] if isinstance(paths, str | Path) else [str(path) for path in paths]
+    if hasattr(paths, "columns"):
+        raise UsageError("replay reads files. For a DataFrame, see `summarise` in docs/method.md.")
     options = options or LogOptions()
-    marks = options.marks_files
-    labels = [options.name] if isinstance(options.name, str) else options.name
-    if len(marks) not in (0, 1, len(names)):
+    files, marks, names = as_texts(paths), options.marks_files, as_texts(options.name)
+    if len(marks) not in (0, 1, len(files)):
         raise UsageError(
-            f"Give --marks once, or once for each of {len(names)} files, not {len(marks)} times."
+            f"Give --marks once, or once for each of {len(files)} files, not {len(marks)} times."
         )
-    if len(labels) not in (0, len(names)):
-        raise UsageError(f"Give one --name for each of {len(names)} files, not {len(labels)}.")
+    if len(names) not in (0, len(files)):
+        raise UsageError(f"Give one --name for each of {len(files)} files, not {len(names)}.")
     results = []
-    for index, name in enumerate(names):
+    for index, file in enumerate(files):
         own = replace(options, marks=marks[index]) if len(marks) > 1 else options
-        for result in _replay_one(name, own):
-            results.append(replace(result, model=labels[index]) if labels else result)
+        for result in _replay_one(file, own):
+            results.append(replace(result, model=names[index]) if names else result)
     return results
 
 
@@ -68,7 +68,7 @@ def _replay_run_file(path: Path, options: LogOptions) -> Result:
 
 
 def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
-    if run_files := _files_in(folder, ".jsonl"):
+    if run_files := run_files_in(folder):
         return without_superseded([r for p in run_files for r in _replay_one(str(p), options)])
     from xiyolo_host.traces.formats import SUFFIXES
 
@@ -83,6 +83,10 @@ def _replay_folder(folder: Path, options: LogOptions) -> list[Result]:
     if others := [path.name for path, of_file in found.items() if not of_file]:
         results[0] = _warned(results[0], f"No power readings were found in {', '.join(others)}.")
     return results
+
+
+def run_files_in(folder: Path) -> list[Path]:
+    return _files_in(folder, ".jsonl")
 
 
 def _files_in(folder: Path, *suffixes: str) -> list[Path]:

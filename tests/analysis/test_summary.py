@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -70,10 +71,30 @@ def test_impossible_marks_are_refused(spans_s, message):
         summarise("m", trace, blocks_of(spans_s))
 
 
-@pytest.mark.parametrize(("time_s", "power_w"), [([], []), ([1, 1], [2, 2]), ([1, 2], [2, np.nan])])
+@pytest.mark.parametrize(
+    ("time_s", "power_w"),
+    [
+        ([], []),
+        ([1, 1], [2, 2]),
+        ([1, 2], [2, np.nan]),
+        ([0, 5, 2], [1, 2, 3]),
+        ([1, 2, 3], [1, 2]),
+    ],
+)
 def test_unusable_traces_are_refused(time_s, power_w):
     with pytest.raises(XiyoloError):
-        summarise("m", Trace(np.array(time_s, float), np.array(power_w, float)), None)
+        summarise("m", Trace(time_s, power_w), None)
+
+
+def test_columns_of_a_data_frame_serve_as_arrays():
+    blocks = jittered(6, 2.5)
+    trace, _ = recorded(blocks)
+    log, marks = (pd.DataFrame(vars(each)) for each in (trace, blocks))
+    as_columns = (
+        Trace(log.time_s, log.power_w),
+        Blocks(marks.start_s, marks.end_s, marks.inferences),
+    )
+    assert summarise("m", *as_columns) == summarise("m", trace, blocks)
 
 
 def test_no_idle_gives_the_total_alone():

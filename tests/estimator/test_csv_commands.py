@@ -81,6 +81,15 @@ def test_a_folder_of_third_party_files_is_predicted(fit, tmp_path):
     assert "kws_ref_model" in min(predictions, key=lambda each: each["net_mj"])["model"]
 
 
+def test_what_is_missing_is_named(fit, tables, tmp_path):
+    estimator = ("--estimator", tmp_path / "e.json")
+    assert "`xiyolo-host calibrate`" in run_cli("predict", *estimator, exit_code=1).stderr
+    fit("--target", TARGET)
+    shown = run_cli("predict", "a999", "--ops", tables[1], *estimator, exit_code=1)
+    assert "has no model 'a999'. It lists a0" in shown.stderr
+    assert "no run file" in run_cli("fit", tmp_path, "--out", tmp_path / "f", exit_code=1).stderr
+
+
 def test_the_target_must_be_named_among_several_devices(fit, tables):
     assert "h100-fp16-b1, h100-fp16-b8" in fit(exit_code=2).stderr
     assert "no device 'npu'" in fit("--target", "npu", exit_code=2).stderr

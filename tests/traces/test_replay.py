@@ -46,6 +46,7 @@ def test_a_bad_file_does_not_end_the_rest(tmp_path):
     ("content", "advice"),
     [
         (b"\x1c\0\0\0TFL3", "xiyolo-host measure"),
+        (b'[\n {"model": "a"}]', "is JSON"),
         (b"PK\x03\x04", "CSV UTF-8"),
         (b"model,device,delegate,net_power_w\na,b,c,1\n", "table of results"),
         (b"start_s,end_s,inferences\n1,2,30\n", "after --marks"),
@@ -59,6 +60,12 @@ def test_logs_take_names_and_an_unused_offset_is_pointed_out():
     first, second = run_json("replay", LONG, BLOCKS, "--name", "Long", "--name", "Blocks")
     assert (first["model"], second["model"]) == ("Long", "Blocks")
     assert "--offset" in replay(LONG / "power.csv", LogOptions(offset_s=2))[0].warnings[0]
+
+
+def test_a_column_by_its_number_or_as_the_wrong_quantity(tmp_path):
+    path = write(tmp_path, table("time_s,a_mA,b_mW", lambda i: f"{i},1,6000"))
+    assert replay(path, LogOptions(power_column=3, marks=None))[0].mean_power_w == approx(6)
+    assert "--current-column" in replay(path, LogOptions(power_column="a_mA"))[0].error
 
 
 def test_marks_for_each_file_or_in_each_folder():

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats, Indices, Mask
 from xiyolo_host.analysis.fitting import Fit
 from xiyolo_host.analysis.load import MANY_SPANS
-from xiyolo_host.analysis.noise import RESTLESS_RATIO, spread, usual_rms
-from xiyolo_host.analysis.trace import Floats, Indices, Mask, Rises
+from xiyolo_host.analysis.noise import RESTLESS_RATIO
+from xiyolo_host.analysis.scatter import spread, usual_rms
+from xiyolo_host.analysis.trace import Rises
 
 _SETTLED = 0.05
 _FEWEST_SETTLED = 3
@@ -32,7 +34,7 @@ class Area:
             np.bincount(self._gap, (self._lengths * values)[is_idle]) / self._gap_sizes
             for values in (time_s, background_w)
         )
-        self.baseline_w = np.interp(time_s, self._gap_time_s, self._gap_w)
+        self.baseline_w: Floats = np.interp(time_s, self._gap_time_s, self._gap_w)
         self._excess_w = background_w - self.baseline_w
         self._weights = np.where(shape < _SETTLED * shape.max(), 0, fit.samples.weights_s)
         self._weights /= self._weights @ shape

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats, Indices
 from xiyolo_host.analysis.load import Load
 from xiyolo_host.analysis.noise import Noise
 from xiyolo_host.analysis.response import Response, shown
-from xiyolo_host.analysis.trace import Floats, Indices, Rises, Trace
+from xiyolo_host.analysis.trace import Rises, Trace
 
 _ROUNDS = 5
 _SEARCHED_SAMPLES = 2000

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_estimator.arrays import Floats
+from xiyolo_host.analysis.trace import Trace
 
 _STRIDE = 16
 _PIECE = 2048 * _STRIDE

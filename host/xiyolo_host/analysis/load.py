@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import Blocks, Floats
+from xiyolo_estimator.arrays import Floats
+from xiyolo_host.analysis.trace import Blocks
 
 MANY_SPANS = 4
 """From this many on, what recurs in every span can be told from what happens once."""

@@ -10,17 +10,15 @@ from functools import cache
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_host.analysis.area import Area
 from xiyolo_host.analysis.fitting import Fit
 from xiyolo_host.analysis.load import MANY_SPANS
-from xiyolo_host.analysis.noise import spread
-from xiyolo_host.analysis.trace import Floats, Rises
+from xiyolo_host.analysis.steps import locking_w2, rounding_w2
+from xiyolo_host.analysis.trace import Rises
 
 _MODEL_ERROR = 0.008
 """No real sensor and load are exactly of the fitted form."""
-_REGULAR_CYCLES = 0.05
-_LOCKED_ERROR = 3.5
-"""An error of 1 W hides joules that deviate by a span / 7. About twice that stays in view."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,7 @@ def net_power(fit: Fit, is_uneven: bool) -> NetPower | None:
     random_w2 = max(
         student_95(2 * spans + 2) ** 2 * expected_w2, student_95(freedom) ** 2 * seen_w2
     )
-    systematic_w2 = 1.96**2 * (fit.disagreement_w2 + _rounding_w2(fit) + _locking_w2(fit))
+    systematic_w2 = 1.96**2 * (fit.disagreement_w2 + rounding_w2(fit) + locking_w2(fit))
     half_width_w = np.sqrt(random_w2 + systematic_w2 + (_MODEL_ERROR * watts) ** 2)
     return NetPower(watts, float(half_width_w), idle_w, baseline_w, method)
 
@@ -80,33 +78,3 @@ def _jackknife_w2(fit: Fit) -> float:
     scores = np.add.reduceat(observed * fit.best.residual[: observed.shape[1]], first, axis=1).T
     shifts_w = np.sum(np.linalg.pinv(design @ design.T - information)[:, 0] * scores, axis=1)
     return float((len(first) - 1) * np.var(shifts_w))
-
-
-def _rounding_w2(fit: Fit) -> float:
-    """The error of a sensor's steps, which stays unless noise spreads the readings over them."""
-    step_w = fit.noise.step_w
-    if not step_w:
-        return 0.0
-    unexplained = (fit.background_w - np.median(fit.background_w)) / step_w
-    dither = max(np.var(np.clip(unexplained, -1.5, 1.5)) - 1 / 12, 0)
-    return float((step_w / np.pi * np.exp(-2 * np.pi**2 * dither)) ** 2)
-
-
-def _locking_w2(fit: Fit) -> float:
-    """Under a regular schedule, a counter's late steps can fall alike in every cycle."""
-    samples, start_s = fit.samples, fit.load.start_s
-    cycles_s = np.diff(start_s)
-    if not isinstance(samples, Rises) or len(start_s) < MANY_SPANS:
-        return 0.0
-    if spread(cycles_s) > _REGULAR_CYCLES * np.median(cycles_s):
-        return 0.0
-    background_j = np.cumsum(fit.background_w * samples.over_s)
-    phases_s = np.linspace(start_s[:-1], start_s[1:], 17)
-    left_j = np.interp(phases_s, samples.time_s + samples.over_s / 2, background_j)
-    left_j -= np.linspace(left_j[0], left_j[-1], len(left_j))
-    left_j -= left_j.mean(axis=0)
-    recurring_j2 = max(float(np.mean(left_j[:, 1:] * left_j[:, :-1])), 0)
-    span_s = fit.load.typical_span_s
-    # With few readings a cycle, the fit hides nearly all that recurs.
-    hidden_w2 = 4 * fit.noise.reading_w2 * (fit.noise.interval_s / span_s) ** 3
-    return recurring_j2 * (_LOCKED_ERROR / span_s) ** 2 + hidden_w2

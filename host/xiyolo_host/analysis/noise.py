@@ -12,8 +12,10 @@ no burst, and to trust it less would lose its energy.
 import numpy as np
 from scipy.linalg import lapack
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_host.analysis.load import MANY_SPANS, Load
-from xiyolo_host.analysis.trace import Floats, Mask, Rises, Trace
+from xiyolo_host.analysis.scatter import middle, spread, usual_rms
+from xiyolo_host.analysis.trace import Rises, Trace
 
 # Reading noise: everywhere, and from uncertain timing on slopes. Board noise: everywhere, the
 # load's own ripple, and from an edge that falls between two polls.
@@ -112,7 +114,7 @@ class Noise:
 
     def _find_bursts(self, excess_w: Floats) -> None:
         """Other jobs on the board only ever add power. Trust the samples that they touch less."""
-        excess_w = np.where(self._is_edge, 0, excess_w - _middle(excess_w))
+        excess_w = np.where(self._is_edge, 0, excess_w - middle(excess_w))
         smooth_w = np.convolve(excess_w, [1 / 3] * 3, "same")
         self._burst_w2 = np.zeros(len(excess_w))
         idle, loaded = (~self._is_edge & (self._is_loaded == state) for state in (False, True))
@@ -159,23 +161,6 @@ class Noise:
         reading[:, 1:] = self._now * board
         reading[:, :-1] -= self._before * board
         return dict(zip(_SOURCES, (reading, reading, board, board, board, rows), strict=True))
-
-
-def usual_rms(values: Floats, is_wanted: Mask) -> float:
-    """The RMS in a typical stretch of wanted values: it shows what recurs, not what is rare."""
-    stretch = np.cumsum(~is_wanted)[is_wanted]
-    sizes, squares = np.bincount(stretch), np.bincount(stretch, values[is_wanted] ** 2)
-    return float(np.sqrt(_middle(squares[sizes > 0] / sizes[sizes > 0])))
-
-
-def spread(values: Floats) -> float:
-    """A standard deviation that outliers do not move."""
-    return 1.4826 * _middle(np.abs(values - _middle(values)))
-
-
-def _middle(values: Floats) -> float:
-    """The upper median, at a tenth of what `np.median` costs on short traces."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def _sensor_step_w(power_w: Floats) -> float:

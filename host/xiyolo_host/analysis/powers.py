@@ -10,8 +10,8 @@ from xiyolo_host.analysis import cautions
 from xiyolo_host.analysis.fitting import fit_load
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.net_power import net_power, student_95
-from xiyolo_host.analysis.noise import spread
 from xiyolo_host.analysis.preparation import at_resolution, mean_interval_s
+from xiyolo_host.analysis.scatter import spread
 from xiyolo_host.analysis.trace import Blocks, Trace
 
 _FEWEST_SAMPLES = 3

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import Indices, Trace
+from xiyolo_estimator.arrays import Indices
+from xiyolo_host.analysis.trace import Trace
 
 _FEWEST_POLLS = 1.4
 _LEAST_ON_BEAT = 0.8

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_host.analysis.load import Load
-from xiyolo_host.analysis.trace import Floats, Rises, Trace
+from xiyolo_host.analysis.trace import Rises, Trace
 
 PARAMETERS = {
     "delay": ("delay_s",),  # only a counter's, whose rises are means already

@@ -28,6 +28,8 @@ def summarise(
     It narrows the interval, and is passed over if this trace contradicts it.
     `dithered` says that frames came at random moments, so that their pace cannot alias.
     """
+    if len(trace.time_s) != len(trace.power_w) or np.any(trace.time_s[1:] < trace.time_s[:-1]):
+        raise XiyoloError("The trace needs one time for each power, in rising order. Sort it.")
     if len(trace.time_s) < 2 or trace.time_s[-1] <= trace.time_s[0]:
         raise XiyoloError("The trace needs power samples at two or more different times.")
     integral = Integral(trace)

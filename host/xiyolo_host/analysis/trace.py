@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from xiyolo_estimator.arrays import Floats
+
+
+class _Columns:
+    """Takes lists and pandas columns too."""
+
+    def __post_init__(self) -> None:
+        columns = vars(self)
+        columns.update({name: np.asarray(values, float) for name, values in columns.items()})
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Trace(_Columns):
     """Power samples in time order."""
 
     time_s: Floats
@@ -57,7 +62,7 @@ class Rises(Trace):
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class Blocks(_Columns):
     """Spans of load in time order, on the trace's clock."""
 
     start_s: Floats

@@ -8,7 +8,7 @@ from pathlib import Path
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.samples import Sample
 from xiyolo_host.conditions import Conditions
-from xiyolo_host.replaying import replay
+from xiyolo_host.replaying import replay, run_files_in
 from xiyolo_host.results import Result
 from xiyolo_host.runs.reading import is_run_file, read_run
 from xiyolo_host.wording import left_out_warning
@@ -21,8 +21,11 @@ def results_in(path: Path) -> list[Result]:
     """Of a run file, or of those in a folder."""
     if not path.exists():
         raise XiyoloError(f"There is no file or folder {path}.")
-    if path.is_file() and not is_run_file(path):
-        raise XiyoloError(f"{path} is not a run file. For a table, use --energy with --ops.")
+    if not (run_files_in(path) if path.is_dir() else is_run_file(path)):
+        raise XiyoloError(
+            f"{path} {'holds no' if path.is_dir() else 'is not a'} run file. Name the folder that "
+            "`xiyolo-host measure` wrote. For a table, use --energy with --ops."
+        )
     return replay(path)
 
 

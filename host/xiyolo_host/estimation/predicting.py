@@ -6,12 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.estimator import Estimator, Prediction
 from xiyolo_estimator.explanation import Explanation
 from xiyolo_estimator.explanation import explain as explain_table
 from xiyolo_estimator.op_table import OpTable
 from xiyolo_host.models import DEFAULT_MODEL, is_tflite, prepare_model, resolve_models
-from xiyolo_search.networks.loading import load_network
+from xiyolo_host.wording import some_of
+from xiyolo_search.networks.loading import BUILT_IN_NAMES, load_network
 from xiyolo_search.networks.op_table import op_table_of_graph
 
 
@@ -60,6 +62,10 @@ def predict(
             file = prepare_model(name)
             tables[name] = file.op_table
             warnings[name] = _precision_warnings(file.precision, estimator.device)
+        elif (
+            listed and not Path(name).exists() and name.split("@")[0].lower() not in BUILT_IN_NAMES
+        ):
+            raise XiyoloError(f"{ops} has no model {name!r}. It lists {some_of(list(listed))}.")
         else:
             tables[name] = op_table_of_graph(load_network(name, size=size, dataset=dataset).graph)
     predictions = {

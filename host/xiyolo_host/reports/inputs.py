@@ -9,8 +9,9 @@ from typing import Any, get_args, get_origin
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_host.conditions import Conditions
-from xiyolo_host.replaying import LogOptions, replay
+from xiyolo_host.replaying import replay
 from xiyolo_host.results import Result
+from xiyolo_host.traces.options import LogOptions, as_texts
 
 MOST_JSON_BYTES = 64 * 2**20
 _LARGEST_NUMBER = 1e30
@@ -20,9 +21,8 @@ def load_results(
     paths: str | Path | Iterable[str | Path], options: LogOptions | None = None
 ) -> list[Result]:
     """Results in the order of `paths`. A file that cannot be read gives one with `error` set."""
-    names = [paths] if isinstance(paths, str | Path) else paths
     results: list[Result] = []
-    for is_saved, some in groupby(map(str, names), lambda name: name.lower().endswith(".json")):
+    for is_saved, some in groupby(as_texts(paths), lambda name: name.lower().endswith(".json")):
         if is_saved:
             results += [result for name in some for result in _read_saved(name)]
         else:

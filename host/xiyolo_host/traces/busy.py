@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_host.analysis.integration import Integral
 from xiyolo_host.analysis.preparation import mean_interval_s
-from xiyolo_host.analysis.trace import CounterTrace, Floats, Trace
+from xiyolo_host.analysis.scatter import spread
+from xiyolo_host.analysis.trace import CounterTrace, Trace
 
 _MOST_BINS = 100_000
 _FEWEST_BINS = 40
@@ -53,8 +55,7 @@ def _split(power_w: Floats, edges_s: Floats) -> _Split | None:
     below = np.arange(1, len(ordered))
     explained = np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * (len(ordered) - below))
     low, high = np.split(ordered, [np.argmax(explained) + 1])
-    noise_w = 1.4826 * np.median(np.abs(low - np.median(low)))
-    if len(high) < 3 or np.median(high) - np.median(low) < _LEAST_CONTRAST * noise_w:
+    if len(high) < 3 or np.median(high) - np.median(low) < _LEAST_CONTRAST * spread(low):
         return None
     # The outer quartiles, as a slow sensor spends much of its time between the two levels.
     idle_w, busy_w = np.quantile(low, 0.25), np.quantile(high, 0.75)

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.cells import is_ambiguous, is_date
 from xiyolo_estimator.tables.layout import Column, Layout
 from xiyolo_estimator.tables.named import find_column, name_key
 from xiyolo_estimator.tables.units import Unit, find_unit, words_of
-from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.traces.dates import read_date_cells, seconds_of
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.times import unix_unit

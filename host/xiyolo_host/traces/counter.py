@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from xiyolo_host.analysis.trace import CounterTrace, Floats, Indices
+from xiyolo_estimator.arrays import Floats, Indices
+from xiyolo_host.analysis.trace import CounterTrace
 
 # A 32-bit register, and the ranges in microjoules of Intel's and AMD's RAPL counters.
 _USUAL_RANGES = (2**32, 262_143_328_850, 65_712_999_613, 65_532_610_987)

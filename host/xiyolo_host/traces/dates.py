@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from xiyolo_host.analysis.trace import Floats
+from xiyolo_estimator.arrays import Floats, Indices
 
 DAY_S = 86400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -52,7 +52,7 @@ def read_date_cells(cells: NDArray[np.bytes_]) -> Floats:
     return parts
 
 
-def _alike(shapes: NDArray[np.bytes_]) -> list[slice | NDArray[np.intp]]:
+def _alike(shapes: NDArray[np.bytes_]) -> list[slice | Indices]:
     """The rows of each shape."""
     if not len(shapes):
         return []

@@ -1,5 +1,6 @@
 """The formats of log, and recognising one from its content."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from xiyolo_estimator.tables.layout import NotATableError
 from xiyolo_estimator.tables.source import read_head
 from xiyolo_host.tables import HEADER_START
-from xiyolo_host.traces import flight, mlperf_tiny, tegrastats
+from xiyolo_host.traces import mlperf_tiny, tegrastats, tlog, ulog
 from xiyolo_host.traces.log import Log, NotALogError
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.table import read_table
@@ -23,8 +24,8 @@ class Format(NamedTuple):
 
 
 FORMATS = [
-    Format("PX4 ULog", ".ulg", flight.is_ulog, flight.read_ulog),
-    Format("MAVLink .tlog", ".tlog", flight.is_tlog, flight.read_tlog),
+    Format("PX4 ULog", ".ulg", ulog.is_ulog, ulog.read_ulog),
+    Format("MAVLink .tlog", ".tlog", tlog.is_tlog, tlog.read_tlog),
     Format("MLPerf Tiny", ".bin", mlperf_tiny.is_mlperf_tiny, mlperf_tiny.read_mlperf_tiny),
     Format("tegrastats", ".log", tegrastats.is_tegrastats, tegrastats.read_tegrastats),
 ]
@@ -56,5 +57,7 @@ def _refuse_common_slips(path: Path, head: bytes) -> None:
             f"{path} is a table of results, not a log. Name the logs or run files behind it. "
             "`compare` and `report` also take what --json prints."
         )
+    if re.match(rb'[\[\s]*\{\s*"', head):
+        raise NotALogError(f"{path} is JSON, but no run file. Save its samples as CSV.")
     if head.startswith(b"PK\x03\x04"):
         raise NotALogError(f"{path} is a workbook or a zip archive. Save its samples as CSV UTF-8.")

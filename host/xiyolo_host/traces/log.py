@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_host.analysis.trace import Blocks, Floats
+from xiyolo_host.analysis.trace import Blocks
 
 
 class NotALogError(XiyoloError):

@@ -1,7 +1,7 @@
 """What a user can tell us about a log that the log does not say itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,13 @@ from xiyolo_estimator.errors import UsageError
 from xiyolo_estimator.tables.units import Unit, find_unit, symbols_of
 
 QUANTITIES = ("time", "power", "current", "voltage", "energy")
+
+
+def as_texts(given: object) -> list[str]:
+    """Of an argument that may be nothing, one name, path or number, or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(map(str, given))
+    return [] if given is None else [str(given)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +69,11 @@ class LogOptions:
 
     @property
     def marks_files(self) -> list[Path]:
-        several = [self.marks] if isinstance(self.marks, str | Path) else self.marks
-        return [Path(path) for path in several]
+        return list(map(Path, as_texts(self.marks)))
 
     def columns(self, quantity: str) -> list[str]:
         """The names given for a quantity's column."""
-        names = getattr(self, f"{quantity}_column") or []
-        return [names] if isinstance(names, str) else list(names)
+        return as_texts(getattr(self, f"{quantity}_column"))
 
     def unit(self, quantity: str) -> Unit | None:
         """The unit given for a quantity, which overrides the log's own."""

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.layout import Column, Layout
 from xiyolo_estimator.tables.units import Unit, find_unit, symbols_of, words_of
-from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.traces import counter
 from xiyolo_host.traces.columns import Channel, Channels
 from xiyolo_host.traces.log import NotALogError
-from xiyolo_host.traces.options import LogOptions
+from xiyolo_host.traces.options import QUANTITIES, LogOptions
+from xiyolo_host.traces.supply import supply_details
 
 _SUPPLY_V = (0.5, 450)  # narrower than a factor of 1000, so one unit at most fits
 _USUAL_PEAK_W = (0.02, 3000)
@@ -105,6 +106,11 @@ class PowerColumns:
             for unit in filter(None, map(find_unit, ("V", "mV", "uV"))):
                 if _SUPPLY_V[0] < _level(channel) * unit.size < _SUPPLY_V[1]:
                     return unit
+        if (stated := channel.column.style.unit) and stated.quantity in QUANTITIES:
+            raise XiyoloError(
+                f"{self._path}: {channel.name} is in {stated.symbol}, so name it with "
+                f"--{stated.quantity}-column. If it is mislabelled, give --{quantity}-unit."
+            )
         lacking = {quantity: channel}
         time = [] if self._options.time_unit or self._options.interval_s else self._channels.time()
         if time and not time[0].has_time_unit:
@@ -162,16 +168,6 @@ class PowerColumns:
                 "of its steps. Record for longer, or name another column with --power-column."
             )
         return readings
-
-
-def supply_details(voltage_v: Floats, current_a: Floats) -> dict[str, float]:
-    """The plain means of a whole log's volts and amps."""
-    named = {"log_mean_voltage_v": voltage_v, "log_mean_current_a": current_a}
-    return {
-        name: float(values.mean(where=known))
-        for name, values in named.items()
-        if (known := np.isfinite(values)).any()
-    }
 
 
 def _doubts_of_unit(column: Column, unit: Unit, power_w: Floats) -> list[str]:

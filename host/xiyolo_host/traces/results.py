@@ -11,16 +11,10 @@ from xiyolo_host.analysis.trace import Trace
 from xiyolo_host.conditions import Conditions
 from xiyolo_host.results import Result
 from xiyolo_host.traces.busy import find_busy_spans
+from xiyolo_host.traces.dealing import blocks_within, check_inside, count_inside
 from xiyolo_host.traces.formats import read_log
 from xiyolo_host.traces.log import Log
-from xiyolo_host.traces.marks import (
-    Marks,
-    blocks_within,
-    check_inside,
-    count_inside,
-    read_marks,
-    share_out,
-)
+from xiyolo_host.traces.marks import Marks, read_marks, share_out
 from xiyolo_host.traces.options import LogOptions
 from xiyolo_host.traces.segments import Segment, split_log
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_host.analysis.trace import Floats, Trace
+from xiyolo_host.analysis.trace import Trace
 from xiyolo_host.traces.counter import trace_of_counter
 from xiyolo_host.traces.log import Log
 from xiyolo_host.traces.spacing import find_gaps, find_restarts, spread_batches

@@ -1,9 +1,8 @@
 """What the spacing of a log's time stamps shows: gaps, restarts, and batches of samples."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from xiyolo_host.analysis.trace import Floats
+from xiyolo_estimator.arrays import Floats, Indices
 
 GAP_STEPS = 10
 SHORTEST_GAP_S = 2.0
@@ -21,7 +20,7 @@ def usual_step_s(time_s: Floats) -> float:
     return float(np.quantile(steps[steps > 0], 0.5, method="lower")) if (steps > 0).any() else 0.0
 
 
-def find_restarts(time_s: Floats) -> tuple[NDArray[np.intp], bool]:
+def find_restarts(time_s: Floats) -> tuple[Indices, bool]:
     """The samples at which the clock starts again, and whether others are a little out of order."""
     falls = np.flatnonzero(time_s[1:] < time_s[:-1]) + 1
     if not len(falls):
@@ -32,7 +31,7 @@ def find_restarts(time_s: Floats) -> tuple[NDArray[np.intp], bool]:
     return falls[is_restart], not is_restart.all()
 
 
-def find_gaps(time_s: Floats, max_gap_s: float | None) -> NDArray[np.intp]:
+def find_gaps(time_s: Floats, max_gap_s: float | None) -> Indices:
     """The samples that follow a long gap. A stretch that is sampled more slowly has none."""
     limit_s = max_gap_s or max(SHORTEST_GAP_S, GAP_STEPS * usual_step_s(time_s))
     long = np.concatenate(
@@ -69,7 +68,7 @@ def spread_batches(time_s: Floats) -> Floats | None:
     return np.interp(np.arange(len(time_s)), anchors, time_s[anchors])
 
 
-def _batch_starts(time_s: Floats) -> NDArray[np.intp] | None:
+def _batch_starts(time_s: Floats) -> Indices | None:
     """The first sample of each batch, if nearly all lie in tight batches that come regularly."""
     steps = np.diff(time_s)
     if len(steps) < 5:

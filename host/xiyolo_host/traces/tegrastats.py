@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.cells import is_date
 from xiyolo_estimator.tables.source import read_whole_lines
-from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.traces.dates import read_date_cells
 from xiyolo_host.traces.log import Log
 from xiyolo_host.traces.options import LogOptions

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.units import Unit, find_unit, symbols_of
-from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.traces.dates import DAY_S, seconds_of
 from xiyolo_host.traces.log import Clock
 from xiyolo_host.traces.options import LogOptions
