@@ -39,7 +39,7 @@ def command(
     """
     from xiyolo_host.cli import console
     from xiyolo_host.cli.comparison_table import print_comparisons
-    from xiyolo_host.cli.results_table import print_problems
+    from xiyolo_host.cli.result_notes import print_problems
     from xiyolo_host.comparison import compare
     from xiyolo_host.reports.inputs import load_results
 

@@ -75,7 +75,7 @@ def command(
       xiyolo-host report power.csv --marks marks.csv --export paper --format pdf --width 3.5
     """
     from xiyolo_host.cli import console
-    from xiyolo_host.cli.results_table import print_problems
+    from xiyolo_host.cli.result_notes import print_problems
     from xiyolo_host.reports.accuracy import read_accuracy
     from xiyolo_host.reports.inputs import load_results
     from xiyolo_host.reports.report import write_report
