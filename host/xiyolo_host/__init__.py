@@ -27,7 +27,7 @@ _NAMES_BY_MODULE = {
     "xiyolo_host.optimizing.searching": ["SearchOptions", "search"],
     "xiyolo_host.replaying": ["replay"],
     "xiyolo_host.reports.inputs": ["load_results"],
-    "xiyolo_host.reports.report": ["write_report"],
+    "xiyolo_host.reports.report": ["report_figures", "write_report"],
     "xiyolo_host.results": ["Result"],
     "xiyolo_host.tables": ["results_frame"],
     "xiyolo_host.traces.options": ["LogOptions"],
