@@ -21,12 +21,17 @@ def _text(value: Any) -> bool:
     return isinstance(value, str)
 
 
+def _numbers(values: Any) -> bool:
+    """In one pass, as a run's latencies are most of its numbers. Others raise TypeError."""
+    return isinstance(values, list) and sum(map(abs, values)) < _LARGEST
+
+
+def _texts(values: Any) -> bool:
+    return isinstance(values, list) and all(map(_text, values))
+
+
 def _optional(check: Check) -> Check:
     return lambda value: value is None or check(value)
-
-
-def _list_of(check: Check) -> Check:
-    return lambda value: isinstance(value, list) and all(map(check, value))
 
 
 def _clocks(value: Any) -> bool:
@@ -37,7 +42,7 @@ _CHECKS: dict[str, dict[str, Check]] = {
     "run": {
         **dict.fromkeys(("model", "device", "precision", "output_check"), _text),
         **dict.fromkeys(("gain", "tolerance_percent"), _positive),
-        "notes": _list_of(_text),
+        "notes": _texts,
         "untrained": _optional(lambda value: isinstance(value, bool)),
         "known_response": _optional(lambda value: isinstance(value, dict)),
     },
@@ -47,7 +52,7 @@ _CHECKS: dict[str, dict[str, Check]] = {
         **dict.fromkeys(("accelerator", "cpu_mode"), _optional(_text)),
         **dict.fromkeys(("latency_ms", "threads"), _positive),
         "delegated_share": _optional(_number),
-        "refused_ops": _list_of(_text),
+        "refused_ops": _texts,
     },
     "start": {
         "max_seconds": _positive,
@@ -59,7 +64,7 @@ _CHECKS: dict[str, dict[str, Check]] = {
     "block": {
         **dict.fromkeys(("start_s", "end_s"), _number),
         **dict.fromkeys(("inferences", "latency_ms"), _optional(_positive)),
-        "latencies_ms": _list_of(_number),
+        "latencies_ms": _numbers,
     },
     "health": {
         "time_s": _number,
@@ -76,7 +81,7 @@ _CHECKS: dict[str, dict[str, Check]] = {
 
 
 def check_record(record: Record) -> None:
-    """Raises KeyError or ValueError."""
+    """Raises KeyError, TypeError or ValueError."""
     for key, check in _CHECKS.get(record["type"], {}).items():
         if not check(record[key]):
             raise ValueError(key)
