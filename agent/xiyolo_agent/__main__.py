@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     add = recorder.add_argument
     add("model", help="a .tflite file")
     add("--out", required=True, help="the run file to write; it must not exist")
+    add("--name", help="what results call the model; by default its path")
     add("--seconds", type=_positive, default=60.0, help="how long to record (default 60)")
     add("--duration", type=_positive, help="one unbroken load of so many seconds instead")
     add("--fps", type=_positive, help="pace inference as a camera would")
@@ -50,7 +51,8 @@ def _parser() -> argparse.ArgumentParser:
 def _record(arguments: argparse.Namespace) -> None:
     given = {k: v for k, v in vars(arguments).items() if k in Setup._fields and v is not None}
     plan = new_plan(arguments.seconds, arguments.fps, arguments.duration)
-    record(arguments.model, arguments.out, Setup(paced=bool(plan.fps), **given), plan)
+    setup = Setup(paced=bool(plan.fps), **given)
+    record(arguments.model, arguments.name or arguments.model, arguments.out, setup, plan)
     print(f"Wrote {arguments.out}. Copy it to the host and give it to `xiyolo-host replay`.")
 
 

@@ -10,7 +10,9 @@ from xiyolo_agent.stream import Output
 from xiyolo_agent.watch import Watch
 
 
-def record(model_path: str, out_path: str, setup: Setup, plan: Plan) -> None:
+def record(model_path: str, model_name: str, out_path: str, setup: Setup, plan: Plan) -> None:
+    if os.path.lexists(out_path):
+        raise AgentError(f"{out_path} exists already. Move it, or choose another --out.")
     with ExitStack() as cleanup:
         file = cleanup.enter_context(open(out_path, "x"))
         output = Output(file)
@@ -21,7 +23,7 @@ def record(model_path: str, out_path: str, setup: Setup, plan: Plan) -> None:
             os.remove(out_path)  # it is still empty, and would be in the way of the next try
             raise
         del header["outputs"]
-        output.emit("header", **header)
+        output.emit("header", **dict(header, model=model_name))
         try:
             session.measure(plan, lambda: True)
         except AgentError as error:

@@ -31,15 +31,16 @@ def test_record_writes_a_run_that_replays(copy, tmp_path):
     model, out = small_model(tmp_path / "small.tflite"), tmp_path / "run.jsonl"
     flags = ["record", model, "--out", out, "--seconds", 10, "--runner-python", tflite28_python()]
     board = [sys.executable, "-m", "xiyolo_host.simulation.board", "sim:quiet+2"]
-    recording = agent(copy, *flags, "--threads", 1, board=board)
+    recording = agent(copy, *flags, "--threads", 1, "--name", "mine", board=board)
     assert recording.returncode == 0, recording.stderr
 
     (result,) = run_json("replay", out)
     assert result["simulated"] and result["conditions"]["runtime"] == "tflite-runtime 2.8.0"
+    assert result["model"] == "mine"
     assert result["net_power_w"] == pytest.approx(2, rel=0.2)
 
     recorded = out.read_bytes()
-    assert "File exists" in agent(copy, *flags, board=board).stderr
+    assert "exists already" in agent(copy, *flags, board=board).stderr
     assert out.read_bytes() == recorded
 
 

@@ -101,7 +101,9 @@ def test_deploy_sends_only_what_differs(tmp_path):
     model = small_model(tmp_path / "small.tflite")
     first = run_json("deploy", model, "--device", "sim")
     assert first["files_sent"] > 20 and first["runner"].startswith("python")
-    assert run_json("deploy", model, "--device", "sim")["files_sent"] == 0
+    again = run_cli("deploy", model, "--device", "sim").stdout
+    assert again.startswith("Nothing to send")
+    assert f"record {first['model_paths'][str(model)]} --name {model} " in again
 
     Path(first["agent_folder"], "xiyolo_agent/lock.py").write_text("damaged")
     shutil.copy(__file__, first["model_paths"][str(model)])

@@ -1,5 +1,8 @@
 """`xiyolo-host deploy`."""
 
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -7,6 +10,7 @@ import click
 from xiyolo_host.cli import device_options, options
 
 if TYPE_CHECKING:
+    from xiyolo_host.deployment import Deployment
     from xiyolo_host.devices.device import Device
 
 
@@ -38,11 +42,19 @@ def command(
     if as_json:
         console.print_json(asdict(done))
     else:
-        sent = f"Sent {done.files_sent} files" if done.files_sent else "Nothing to send"
-        lines = [f"{sent} to {done.device}{' (simulated)' * done.simulated}."]
-        lines += [f"Agent: {done.agent_folder}"]
-        lines += [f"Runner: {done.runner}"] if done.runner else []
-        lines += [f"{name}: {path}" for name, path in done.model_paths.items()]
-        console.stdout.print("\n".join(lines), soft_wrap=True)
+        console.stdout.print("\n".join(_lines(done, delegate)), soft_wrap=True)
     if done.obstacle:
         console.warn(f"The agent is installed, but cannot measure yet. {done.obstacle}")
+
+
+def _lines(done: "Deployment", delegate: str) -> Iterator[str]:
+    sent = f"Sent {done.files_sent} files" if done.files_sent else "Nothing to send"
+    yield f"{sent} to {done.device}{' (simulated)' * done.simulated}."
+    yield f"Agent: {done.agent_folder}"
+    if done.runner:
+        yield f"Runner: {done.runner}"
+    if done.model_paths:
+        yield f"To record with no host, run there:\n  cd {shlex.quote(done.agent_folder)}"
+    for name, path in done.model_paths.items():
+        flags = ["--name", name, "--delegate", delegate, "--out", f"{Path(name).stem}.jsonl"]
+        yield f"  python3 -m xiyolo_agent record {shlex.join([path, *flags])}"
