@@ -59,10 +59,9 @@ def prepare_model(
     name: str, precision: str = "fp16", *, dataset: "Dataset | None" = None, size: str | None = None
 ) -> ModelFile:
     """Read a .tflite file, or export any other model at `precision`."""
-    path = Path(os.path.expanduser(name))
-    _refuse_common_slips(name, path)
+    refuse_common_slips(name)
     if is_tflite(name):
-        content = _read_tflite(name, path)
+        content = _read_tflite(name)
     else:
         network = load_network(name, size=size, dataset=dataset)
         # Ranges from noise do for measuring: they change what int8 computes, not what it costs.
@@ -75,8 +74,9 @@ def prepare_model(
     return ModelFile(name, content, info.precision, info.untrained, op_table)
 
 
-def _refuse_common_slips(name: str, path: Path) -> None:
+def refuse_common_slips(name: str) -> None:
     """`load_network` would answer these as if a network of ours had been meant."""
+    path = Path(os.path.expanduser(name))
     if name.lower() in BUILT_IN_NAMES:
         return
     if name and path.is_dir() and not (path / MODEL_FILE).exists():
@@ -92,7 +92,8 @@ def _refuse_common_slips(name: str, path: Path) -> None:
         raise XiyoloError(f"{name}: a .tflite file has its input size built in. Leave @SIZE out.")
 
 
-def _read_tflite(name: str, path: Path) -> bytes:
+def _read_tflite(name: str) -> bytes:
+    path = Path(os.path.expanduser(name))
     if not path.is_file():
         close = get_close_matches(str(path), map(str, tflite_files_in(path.parent)), n=1)
         advice = f"Did you mean {close[0]}?" if close else "Name a .tflite file, or its folder."

@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from xiyolo_host.analysis.trace import Blocks, Floats, Trace
+from xiyolo_estimator.arrays import Floats
+from xiyolo_host.analysis.trace import Blocks, Trace
 from xiyolo_host.conditions import Conditions
 
 

@@ -49,7 +49,8 @@ def test_format_1_opens_whole():
     assert (result.model, result.precision, result.stopped_by) == ("xiyolo-n", "fp16", "tolerance")
     assert result.simulated and result.untrained
     assert result.net_mj == pytest.approx(4 * result.latency_ms, rel=0.03)
-    assert read_run(STORED).op_table.macs > 1e9
+    opening = read_run(STORED, opening_only=True)
+    assert opening.op_table.macs > 1e9 and not opening.blocks
     assert result_of_run_file(STORED, gain=2).net_mj == pytest.approx(2 * result.net_mj, rel=1e-3)
 
 

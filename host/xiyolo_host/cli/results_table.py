@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rich import box
-from rich.console import Console
 from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
@@ -13,8 +12,6 @@ from xiyolo_host.cli import console
 from xiyolo_host.cli.result_notes import footnotes, name_of, print_problems
 from xiyolo_host.results import Result
 from xiyolo_host.wording import energy_text, figure, printable, ran_on
-
-_UNLIMITED_COLUMNS = 10_000
 
 
 def print_results(results: Sequence[Result], as_json: bool, csv_file: Path | None = None) -> None:
@@ -66,12 +63,14 @@ _WORDS = ("model", "ran on", "notes")
 def _print_table(results: Sequence[Result]) -> None:
     cells = {title: [printable(cell(r)) for r in results] for title, cell in _COLUMNS.items()}
     cells = {title: column for title, column in cells.items() if any(column)}
-    width = console.stdout.width if console.stdout.is_terminal else _UNLIMITED_COLUMNS
-    unlimited = console.stdout.options.update(max_width=_UNLIMITED_COLUMNS)
+    unlimited = console.stdout.options.update(max_width=console.UNLIMITED_COLUMNS)
     for title in reversed(_DISPENSABLE):
-        if Measurement.get(console.stdout, unlimited, _table(cells)).maximum > width:
+        if (
+            Measurement.get(console.stdout, unlimited, _table(cells)).maximum
+            > console.table_width()
+        ):
             cells.pop(title, None)
-    Console(width=width).print(_table(cells))
+    console.print_table(_table(cells))
 
 
 def _table(cells: dict[str, list[str]]) -> Table:

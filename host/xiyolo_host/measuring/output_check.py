@@ -9,8 +9,8 @@ from statistics import median
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_host.analysis.trace import Floats
 from xiyolo_host.models import ModelFile
 
 Outputs = list[list[float | None]]

@@ -21,11 +21,14 @@ def is_run_file(path: Path) -> bool:
     return has_its_suffix or _OPENING_RECORD.search(read_head(path, 2**12)) is not None
 
 
-def read_run(path: Path | str) -> Run:
+def read_run(path: Path | str, *, opening_only: bool = False) -> Run:
+    """`opening_only` stops at the header, which is enough for the op table."""
     run = Run(Path(path))
     pieces = read_whole_lines(run.path, max_bytes=MAX_BYTES, max_line_bytes=MAX_LINE_BYTES)
     damaged_line = None
     for number, line in enumerate((line for piece, _ in pieces for line in piece.splitlines()), 1):
+        if opening_only and run.header:
+            break
         if _BLANK_OR_COMMENT.match(line):
             continue
         if damaged_line:
