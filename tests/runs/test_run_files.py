@@ -106,8 +106,9 @@ def test_any_damage_gives_a_result_or_a_clear_error(result_of, records):
         (CONTENT.replace(b'"format":1', b'"format":2'), "format 2.*Upgrade"),
         (CONTENT + CONTENT, "more than one run"),
         (CONTENT.replace(b'"type":"start"', b"oops"), "line 3"),
+        (CONTENT.replace(b'"gain":', b'"gian":'), "line 1 has no valid gain"),
     ],
-    ids=["newer", "joined", "garbled"],
+    ids=["newer", "joined", "garbled", "misspelt"],
 )
 def test_what_is_refused(result_of, content, message):
     with pytest.raises(XiyoloError, match=message):

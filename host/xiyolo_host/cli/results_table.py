@@ -65,10 +65,8 @@ def _print_table(results: Sequence[Result]) -> None:
     cells = {title: column for title, column in cells.items() if any(column)}
     unlimited = console.stdout.options.update(max_width=console.UNLIMITED_COLUMNS)
     for title in reversed(_DISPENSABLE):
-        if (
-            Measurement.get(console.stdout, unlimited, _table(cells)).maximum
-            > console.table_width()
-        ):
+        needed_width = Measurement.get(console.stdout, unlimited, _table(cells)).maximum
+        if needed_width > console.table_width():
             cells.pop(title, None)
     console.print_table(_table(cells))
 

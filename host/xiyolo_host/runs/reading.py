@@ -7,7 +7,7 @@ from pathlib import Path
 from xiyolo_agent.stream import FORMAT_VERSION, Record
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.tables.source import read_head, read_whole_lines
-from xiyolo_host.runs.records import check_record
+from xiyolo_host.runs.records import fault_of
 from xiyolo_host.runs.run import Run
 
 MAX_BYTES = 2**30  # months of sampling
@@ -25,24 +25,23 @@ def read_run(path: Path | str, *, opening_only: bool = False) -> Run:
     """`opening_only` stops at the header, which is enough for the op table."""
     run = Run(Path(path))
     pieces = read_whole_lines(run.path, max_bytes=MAX_BYTES, max_line_bytes=MAX_LINE_BYTES)
-    damaged_line = None
+    damage = None
     for number, line in enumerate((line for piece, _ in pieces for line in piece.splitlines()), 1):
         if opening_only and run.header:
             break
         if _BLANK_OR_COMMENT.match(line):
             continue
-        if damaged_line:
-            raise XiyoloError(
-                f"{path} is damaged: line {damaged_line} is no record of a run. Each line must be "
-                "one JSON object, or a comment that starts with #."
-            )
+        if damage:
+            raise XiyoloError(f"{path} is damaged: {damage}. Undo any edit, or copy it again.")
         try:
             record = json.loads(line)
             _check_format(record, run.path)
-            check_record(record)
-            run.add(record)
+            if not (fault := fault_of(record)):
+                run.add(record)
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-            damaged_line = number  # harmless on the last line, which a crash cuts short
+            fault = "is no record of a run, nor a comment that starts with #"
+        # Harmless on the last line, which a crash cuts short.
+        damage = fault and f"line {number} {fault}"
     if not run.header:
         raise XiyoloError(f"{path} is not a run file, or ends before its model was loaded.")
     return run

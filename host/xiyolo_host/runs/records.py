@@ -80,12 +80,13 @@ _CHECKS: dict[str, dict[str, Check]] = {
 }
 
 
-def check_record(record: Record) -> None:
-    """Raises KeyError, TypeError or ValueError."""
+def fault_of(record: Record) -> str | None:
+    """What is wrong with it, to follow "line N"."""
     for key, check in _CHECKS.get(record["type"], {}).items():
-        if not check(record[key]):
-            raise ValueError(key)
+        if key not in record or not check(record[key]):
+            return f"has no valid {key}"
     if record["type"] == "block":
         timed = bool(record["latency_ms"] and record["latencies_ms"])
         if record["end_s"] <= record["start_s"] or (record["inferences"] and not timed):
-            raise ValueError("block")
+            return "is a block with no length or no latencies"
+    return None
