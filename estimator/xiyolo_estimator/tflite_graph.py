@@ -49,7 +49,10 @@ class Subgraph(NamedTuple):
 def read_subgraph(content: bytes) -> Subgraph:
     """The main subgraph. Bodies of loops and conditions are not entered."""
     if content[4:8] != b"TFL3":
-        raise XiyoloError("This is not a TFLite model: it lacks the TFL3 mark. Export it again.")
+        raise XiyoloError(
+            "This is not a TFLite model: it lacks the TFL3 mark. A download may have saved a web "
+            "page or a Git LFS pointer in its place. Fetch or export it again."
+        )
     try:
         return _read(Table(content))
     except (struct.error, IndexError, ValueError) as error:

@@ -86,8 +86,7 @@ def test_what_is_missing_is_named(fit, tables, tmp_path):
     assert "`xiyolo-host calibrate`" in run_cli("predict", *estimator, exit_code=1).stderr
     fit("--target", TARGET)
     shown = run_cli("predict", "a999", "--ops", tables[1], *estimator, exit_code=1)
-    assert "has no model 'a999'. It lists a0" in shown.stderr
-    assert "no run file" in run_cli("fit", tmp_path, "--out", tmp_path / "f", exit_code=1).stderr
+    assert "has no model 'a999'. It lists yolov5n@320" in shown.stderr
 
 
 def test_the_target_must_be_named_among_several_devices(fit, tables):

@@ -26,7 +26,7 @@ def print_predictions(predictions: Sequence[ModelPrediction], as_json: bool) -> 
             *_cells(each.net_mj, each.net_mj_low, each.net_mj_high),
             *_cells(each.latency_ms, each.latency_ms_low, each.latency_ms_high),
         )
-    console.stdout.print(table)
+    console.print_table(table)
     for each in predictions:
         if each.explanation:
             console.stdout.print(f"\n{printable(each.model)}", soft_wrap=True)
@@ -40,7 +40,7 @@ def _print_parts(title: str, parts_mj: dict[str, float]) -> None:
     total_mj = sum(parts_mj.values())
     for name, part_mj in parts_mj.items():
         table.add_row(printable(name), figure(part_mj, total_mj), f"{part_mj / total_mj:.1%}")
-    console.stdout.print(table)
+    console.print_table(table)
 
 
 def _table(name: str, *numbers: str) -> Table:

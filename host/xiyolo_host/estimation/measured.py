@@ -22,9 +22,10 @@ def results_in(path: Path) -> list[Result]:
     if not path.exists():
         raise XiyoloError(f"There is no file or folder {path}.")
     if not (run_files_in(path) if path.is_dir() else is_run_file(path)):
+        fault = "holds no run files" if path.is_dir() else "is not a run file"
         raise XiyoloError(
-            f"{path} {'holds no' if path.is_dir() else 'is not a'} run file. Name the folder that "
-            "`xiyolo-host measure` wrote. For a table, use --energy with --ops."
+            f"{path} {fault}. Name the folder that `xiyolo-host measure` wrote. For a table, use "
+            "--energy with --ops."
         )
     return replay(path)
 
@@ -33,7 +34,7 @@ def sample_of(result: Result) -> Sample:
     """Raises XiyoloError, with the reason, for a result that cannot be one."""
     if result.error:
         raise XiyoloError(result.error)
-    table = read_run(result.run_file).op_table if result.run_file else None
+    table = read_run(result.run_file, opening_only=True).op_table if result.run_file else None
     if table is None:
         raise XiyoloError("It has no op table: only the run files of `xiyolo-host measure` do.")
     if result.net_mj is None:

@@ -11,7 +11,13 @@ from xiyolo_estimator.estimator import Estimator, Prediction
 from xiyolo_estimator.explanation import Explanation
 from xiyolo_estimator.explanation import explain as explain_table
 from xiyolo_estimator.op_table import OpTable
-from xiyolo_host.models import DEFAULT_MODEL, is_tflite, prepare_model, resolve_models
+from xiyolo_host.models import (
+    DEFAULT_MODEL,
+    is_tflite,
+    prepare_model,
+    refuse_common_slips,
+    resolve_models,
+)
 from xiyolo_host.wording import some_of
 from xiyolo_search.networks.loading import BUILT_IN_NAMES, load_network
 from xiyolo_search.networks.op_table import op_table_of_graph
@@ -67,6 +73,7 @@ def predict(
         ):
             raise XiyoloError(f"{ops} has no model {name!r}. It lists {some_of(list(listed))}.")
         else:
+            refuse_common_slips(name)
             tables[name] = op_table_of_graph(load_network(name, size=size, dataset=dataset).graph)
     predictions = {
         each.model: ModelPrediction(
