@@ -78,6 +78,8 @@ def test_a_paced_run_counts_frames_and_times_inferences(tmp_path):
         (["--delegate", "gpu"], "cpu only"),
         (["--tolerance", "0"], "--tolerance"),
         (["--max-seconds", "nan"], "--max-seconds"),
+        (["--tolerance", "200%"], "not 200"),
+        (["--duration", "25h"], "not 90000"),
         (["--fps", "0"], "--fps"),
         (["--gain", "-1"], "gain"),
         (["--threads", "0"], "threads"),

@@ -8,6 +8,7 @@ import click
 
 from xiyolo_agent.settings import CPU_MODES, DELEGATES
 from xiyolo_host.cli.options import Command, gathered, option
+from xiyolo_host.cli.quantity import SECONDS, Quantity
 
 if TYPE_CHECKING:
     from xiyolo_host.devices.device import Device
@@ -18,13 +19,6 @@ def _key_values(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write it as KEY=VALUE.")
     return dict(pair.split("=", 1) for pair in pairs) or None
-
-
-def _percent(text: str | float) -> float:
-    try:
-        return float(str(text).removesuffix("%"))
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a number such as 5 or 2.5%.") from None
 
 
 # Each overrides the field of `Device` that has its name.
@@ -75,18 +69,20 @@ precision = click.option(
 tolerance = click.option(
     "--tolerance",
     "tolerance_percent",
-    type=_percent,
+    type=Quantity("percent", {"%": 1}),
     default=5.0,
     show_default=True,
-    metavar="PERCENT",
     help="Stop when the 95% interval is this narrow each way.",
 )
 max_seconds = click.option(
     "--max-seconds",
-    type=float,
+    type=SECONDS,
     default=300.0,
     show_default=True,
     help="Stop a model's measurement after this long at most.",
+)
+duration = click.option(
+    "--duration", "duration_s", type=SECONDS, help="One sustained load of this length."
 )
 fps = click.option("--fps", type=float, help="Pace inference as a camera would.")
 

@@ -3,13 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from xiyolo_host.cli.options import gathered, option
-from xiyolo_host.cli.quantity import Quantity
+from xiyolo_host.cli.quantity import SECONDS, Quantity
 
 if TYPE_CHECKING:
     from xiyolo_host.traces.options import LogOptions
 
 
-_SECONDS = Quantity("seconds", {"s": 1, "ms": 1e-3, "us": 1e-6, "min": 60})
 _VOLTS = Quantity("volts", {"V": 1, "mV": 1e-3})
 _OPTIONS = [
     option(
@@ -25,11 +24,11 @@ _OPTIONS = [
         multiple=True,
         help="What to call a file's results, in place of its path. Give it once for each file.",
     ),
-    option("--offset", "offset_s", type=_SECONDS, default=0.0, help="Add this to every mark."),
+    option("--offset", "offset_s", type=SECONDS, default=0.0, help="Add this to every mark."),
     option("--inferences", type=int, help="How many ran. With no marks, finds the busy spans."),
     option("--gain", type=float, help="Multiply the power by this, from a check against a meter."),
     option("--segment", type=int, help="Keep only this segment of a log, counted from 1."),
-    option("--max-gap", "max_gap_s", type=_SECONDS, help="Split a log at longer gaps."),
+    option("--max-gap", "max_gap_s", type=SECONDS, help="Split a log at longer gaps."),
     option(
         "--instance",
         "--battery",
@@ -40,7 +39,7 @@ _OPTIONS = [
     option(
         "--interval",
         "interval_s",
-        type=_SECONDS,
+        type=SECONDS,
         help="The time between samples (0.25 or 250ms), in place of time stamps.",
     ),
     option("--voltage", "voltage_v", type=_VOLTS, help="The supply's volts, for a log of current."),

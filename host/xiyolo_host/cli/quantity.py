@@ -14,10 +14,13 @@ class Quantity(click.ParamType):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         text = str(value).strip().lower()
-        digits = text.rstrip(string.ascii_letters)
+        digits = text.rstrip(string.ascii_letters + "%")
         sizes = {"": 1} | {unit.lower(): size for unit, size in self._sizes.items()}
         try:
             return float(digits) * sizes[text[len(digits) :]]
         except (ValueError, KeyError):
             units = ", ".join(self._sizes)
             self.fail(f"{value!r} is not a number of {self.name}, or one ending in {units}.")
+
+
+SECONDS = Quantity("seconds", {"s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600})

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 @device_options.tolerance
 @device_options.max_seconds
 @device_options.fps
-@click.option(
-    "--duration", "duration_s", type=float, metavar="S", help="One sustained load of S seconds."
-)
+@device_options.duration
 @click.option(
     "--data", metavar="PATH", help="A data set that gives untrained models their classes and size."
 )
