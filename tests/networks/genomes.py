@@ -2,6 +2,7 @@
 
 from xiyolo_search.networks.genome import GATES, KERNELS, RATIOS, STAGES, Genome, StageGenes
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import STRIDE_SETS
 
 GENES = StageGenes(repeats=1, width=16, r=0.5, k=3, t="lite")
 
@@ -22,4 +23,5 @@ def random_genome(random):
         for _ in STAGES
     )
     size = Size(pick((32, 64)), pick((64, 96)))
-    return Genome(stages, pick(widths), pick(widths), size, classes=3, head_repeats=pick((1, 2)))
+    whole = pick((1, 2)), pick(("split", "plain")), pick(STRIDE_SETS)
+    return Genome(stages, pick(widths), pick(widths), size, 3, *whole)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,18 @@ def test_a_version_1_file_opens():
     genome = read_genome(STORED)
     assert (genome.size, genome.classes, genome.head_repeats) == (Size(height=64, width=96), 3, 1)
     assert genome.stages[1] == StageGenes(repeats=1, width=8, r=1.0, k=3, t="lite")
+    assert (genome.block, genome.strides) == ("split", (8, 16, 32))
+
+
+def test_a_version_2_file_opens():
+    genome = read_genome(STORED.with_name("genome-v2.toml"))
+    assert genome == replace(read_genome(STORED), block="plain", strides=(4, 16))
+
+
+@pytest.mark.parametrize("typed", ["[4]", "[ 4.0, ]", "4", '"4"'])
+def test_one_stride_may_be_typed_with_no_brackets(tmp_path, typed):
+    genome = read_edited(tmp_path, "classes = 3", f"classes = 3\nstrides = {typed}")
+    assert repr(genome.strides) == "(4,)"
 
 
 def test_any_genome_reads_back(tmp_path):
@@ -54,7 +67,9 @@ def test_a_file_as_people_type_it_is_the_same_genome(tmp_path, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "newer XiYOLO"),
+        ("version = 1", "version = 3", "newer XiYOLO"),
+        ("classes = 3", "classes = 3\nstrides = [16]", r"must be one of \[4\], \[4, 16\]"),
+        ("classes = 3", "classes = 3\nblock = 'c2f'", '"split", "plain"'),
         ("version = 1", "", "lacks 'version'"),
         ("repeats = 0", "repeat = 0", "backbone1 has the unknown key 'repeat'"),
         ("width = 8,", "width = 12,", "backbone1's width is 12, and must be a multiple of 8"),

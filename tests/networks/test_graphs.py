@@ -10,6 +10,7 @@ from xiyolo_search.networks.head import anchor_points
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.op_table import op_table_of_graph
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import STRIDE_SETS
 from xiyolo_search.networks.weights import learned_convs, parameter_count
 
 PUBLISHED_PARAMETERS = {
@@ -51,7 +52,7 @@ def test_a_xiresofa_unit_has_the_weights_of_its_formula(r, k, t):
     assert [op.name for op in unit if op.norm or op.silu] == ["fpn1.block.unit0.main"]
 
 
-@pytest.mark.parametrize("model", ["xiyolo-n", "yolov5n", "yolo11n", "yolo12m"])
+@pytest.mark.parametrize("model", [uniform_genome(), "yolov5n", "yolo11n", "yolo12m"])
 def test_stages_run_in_order_and_every_op_is_needed(model):
     graph = load_network(model, size="96x64", classes=3).graph
     assert list(dict.fromkeys(op.stage for op in graph.ops)) == ["stem", *STAGES, "head", "decode"]
@@ -64,10 +65,32 @@ def test_stages_run_in_order_and_every_op_is_needed(model):
 
 
 def test_points_run_row_by_row_from_fine_to_coarse():
-    points = anchor_points(Size(height=32, width=64)).tolist()
+    points = anchor_points(Size(height=32, width=64), (8, 16, 32)).tolist()
     assert points[:2] == [[4, 4, 8], [12, 4, 8]]
     assert points[8] == [4, 12, 8]
     assert points[-2:] == [[16, 16, 32], [48, 16, 32]]
+
+
+def test_the_four_points_of_a_cell_stay_together_at_stride_4():
+    points = anchor_points(Size(height=32, width=64), (4,)).tolist()
+    assert points[:5] == [[2, 2, 4], [6, 2, 4], [2, 6, 4], [6, 6, 4], [10, 2, 4]]
+    assert len(set(map(tuple, points))) == 8 * 16
+
+
+@pytest.mark.parametrize("strides", STRIDE_SETS)
+@pytest.mark.parametrize("block", ["split", "plain"])
+def test_a_genome_builds_only_what_its_strides_need(block, strides):
+    genome = replace(uniform_genome(), block=block, strides=strides)
+    graph = build_graph(genome)
+    stages = list(dict.fromkeys(op.stage for op in graph.ops))
+    assert stages == ["stem", *genome.built_stages, "head", "decode"]
+    assert {x for op in graph.ops for x in op.inputs} == set(range(len(graph.ops) - 1))
+    assert graph.ops[-1].shape == (7, sum(64 * 96 // stride**2 for stride in strides))
+
+
+def test_a_plain_unit_that_keeps_every_channel_is_one_conv():
+    graph = build_graph(replace(uniform_genome(r=1.0, t="none"), block="plain"))
+    assert [op.kind for op in graph.ops if op.stage == "backbone2"] == ["conv", "conv", "add"]
 
 
 def test_a_genome_can_cost_far_less_than_a_nano():

@@ -14,24 +14,33 @@ from xiyolo_search.networks.weights import (
     weight_shapes,
 )
 
-STORED = supernet_convs(replace(uniform_genome(repeats=2, width=32), stem_width=32, head_width=32))
+LARGEST = replace(
+    uniform_genome(repeats=2, width=32, r=1.0, k=5, t="full"), stem_width=32, head_width=32
+)
+STORED = supernet_convs(LARGEST)
+
+
+def random_store(convs):
+    random, shapes = np.random.default_rng(0), weight_shapes(convs.values())
+    return {name: random.random(shape, np.float32) for name, shape in shapes.items()}
 
 
 @pytest.fixture(scope="module")
 def store():
-    random, shapes = np.random.default_rng(0), weight_shapes(STORED.values())
-    return {name: random.random(shape, np.float32) for name, shape in shapes.items()}
+    return random_store(STORED)
 
 
-def test_any_subnet_gets_its_shapes_and_the_same_values_in_numpy_and_torch(store):
+def test_any_subnet_gets_its_shapes_and_the_same_values_in_numpy_and_torch():
     random = np.random.default_rng(0)
-    tensors = {name: torch.from_numpy(array) for name, array in store.items()}
     for _ in range(15):
-        graph = build_graph(random_genome(random))
-        weights = slice_weights(store, STORED, graph)
+        genome = random_genome(random)
+        stored = supernet_convs(replace(LARGEST, block=genome.block, strides=genome.strides))
+        store, graph = random_store(stored), build_graph(genome)
+        tensors = {name: torch.from_numpy(array) for name, array in store.items()}
+        weights = slice_weights(store, stored, graph)
         shapes = {name: array.shape for name, array in weights.items()}
         assert shapes == weight_shapes(learned_convs(graph).values())
-        for name, tensor in slice_weights(tensors, STORED, graph).items():
+        for name, tensor in slice_weights(tensors, stored, graph).items():
             assert np.array_equal(tensor.numpy(), weights[name])
 
 

@@ -81,6 +81,12 @@ def test_mistakes_end_it_before_any_measuring(optimize, tmp_path, wrong, exit_co
     assert not (tmp_path / "out").exists()
 
 
+def test_the_want_of_torch_is_told_before_any_measuring(optimize, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "[train]" in run_cli(*optimize, "--budget", 5, exit_code=1).stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_the_drones_machine_needs_no_torch():
     imports = "import sys, xiyolo_host.cli.search_summary, xiyolo_host.cli.training_progress"
     subprocess.run(

@@ -11,10 +11,11 @@ from xiyolo_search.networks.size import Size
 from xiyolo_search.networks.weights import parameter_count
 from xiyolo_search.search.memory import memory_mb
 from xiyolo_search.search.scaling import family, scaled
-from xiyolo_search.search.space import Space, nano_skeleton, random_genomes
+from xiyolo_search.search.space import Space, nano_skeleton, plain_skeleton, random_genomes
 from xiyolo_search.search.space_features import SpaceFeatures, table_of
 
 NANO = nano_skeleton(Size(320, 416), classes=4)
+PLAIN = replace(plain_skeleton(NANO.size, classes=4), strides=(4,))
 BARE = Space(NANO).smallest()
 
 
@@ -31,13 +32,27 @@ def test_the_papers_space_has_18_choices_a_stage_and_nothing_else():
     assert [stage[:2] for stage in genome.stages] == [stage[:2] for stage in NANO.stages]
 
 
-def test_the_stages_cover_every_gene():
+def test_the_shape_space_keeps_the_units_and_the_stages_that_are_not_built():
+    space = Space(PLAIN, "shape")
+    assert space.largest() == PLAIN
+    smallest = space.smallest()
+    assert {stage[2:] for stage in smallest.stages} == {(1.0, 3, "none")}
+    assert (smallest.block, smallest.strides) == ("plain", (4,))
+    assert smallest.stages[-2:] == PLAIN.stages[-2:]
+    assert smallest.stages[1].width == PLAIN.stages[1].width // 2
+
+
+def test_the_stages_cover_every_gene_that_has_a_choice():
     space = Space(NANO)
     assert list(space.stages) == ["backbone", "fpn", "pan"]
-    assert set().union(*space.stages.values()) == set(range(len(space.genes)))
+    assert set().union(*space.stages.values()) == {
+        i for i, gene in enumerate(space.genes) if gene.choices > 1
+    }
 
 
-@pytest.mark.parametrize("space", [Space(NANO), Space(NANO, "paper"), Space(BARE)])
+@pytest.mark.parametrize(
+    "space", [Space(NANO), Space(NANO, "paper"), Space(BARE), Space(PLAIN, "shape"), Space(PLAIN)]
+)
 def test_cached_features_equal_those_of_the_whole_graph(space):
     features, population = SpaceFeatures(space), draw(space, 120)
     features(population[:90])

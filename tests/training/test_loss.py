@@ -2,14 +2,15 @@ import pytest
 import torch
 from torch.nn import functional
 
-from xiyolo_search.networks.head import BINS, anchor_points
+from xiyolo_search.networks.head import anchor_points
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import BINS, USUAL_STRIDES
 from xiyolo_search.training.assigner import POINTS_PER_BOX, Targets, assign
 from xiyolo_search.training.loss import LOSS_GAINS, detection_loss
 from xiyolo_search.training.overlap import complete_iou
 
 SIZE = Size(64, 96)
-POINTS = torch.from_numpy(anchor_points(SIZE))
+POINTS = torch.from_numpy(anchor_points(SIZE, USUAL_STRIDES))
 
 
 def targets_of(*rows):
@@ -69,7 +70,9 @@ def test_a_box_between_the_points_still_gets_one():
 def test_a_batch_with_no_boxes_learns_the_background():
     box_logits = torch.zeros(2, len(POINTS), 4, BINS, requires_grad=True)
     class_logits = random_predictions(0)[1].requires_grad_()
-    box, classes, bins = losses = detection_loss(box_logits, class_logits, targets_of(), SIZE)
+    box, classes, bins = losses = detection_loss(
+        box_logits, class_logits, targets_of(), SIZE, USUAL_STRIDES
+    )
     losses.sum().backward()
     expected = functional.binary_cross_entropy_with_logits(
         class_logits, torch.zeros_like(class_logits), reduction="sum"
@@ -88,5 +91,5 @@ def test_a_perfect_prediction_has_no_loss():
     box_logits[0, point] = 80.0 * functional.one_hot(torch.tensor([1, 1, 3, 1]), BINS)
     class_logits = torch.full((1, len(POINTS), 3), -20.0)
     class_logits[0, point, 2] = 20
-    losses = detection_loss(box_logits, class_logits, targets_of((0, 2, *box)), SIZE)
+    losses = detection_loss(box_logits, class_logits, targets_of((0, 2, *box)), SIZE, USUAL_STRIDES)
     assert losses.abs().max() < 1e-3

@@ -98,6 +98,12 @@ def test_other_images_with_the_same_names_and_labels_are_other_data(stopped):
     assert "differs in: images" in run_cli(*GO_ON, exit_code=1).stderr
 
 
+def test_a_supernet_of_the_first_release_goes_on(stopped):
+    supernet = (*GO_ON, "--supernet", "--out", "supernet")
+    assert "differs in: network, space" in run_cli(*supernet, exit_code=1).stderr
+    assert run_json(*supernet, "--space", "full")["finished"]
+
+
 def test_the_state_is_not_taken_for_a_model(stopped):
     for model, message in [("run", "has no model yet"), (stopped, "is for resuming")]:
         assert message in run_cli("export", model, "--out", "m.tflite", exit_code=1).stderr

@@ -13,7 +13,7 @@ from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.weights import supernet_convs
 from xiyolo_search.search.space import Space, nano_skeleton
 from xiyolo_search.training.initial_weights import fresh_weights
-from xiyolo_search.training.subnets import Supernet
+from xiyolo_search.training.subnets import Supernet, subnet_weights
 from xiyolo_search.training.supernet import space_for
 
 SPACE = Space(TINY)
@@ -22,7 +22,8 @@ SPACE = Space(TINY)
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, tiny_path, shapes_path):
     run = tmp_path_factory.mktemp("supernet")
-    run_cli("train", tiny_path, "--supernet", "--data", shapes_path, "--epochs", 20, "--out", run)
+    supernet = ("--supernet", "--space", "full")
+    run_cli("train", tiny_path, *supernet, "--data", shapes_path, "--epochs", 20, "--out", run)
     return run
 
 
@@ -37,12 +38,17 @@ def test_the_checkpoint_names_its_space_and_data(supernet, shapes_path):
     assert details["data"] == str(shapes_path)
 
 
-def test_the_space_of_a_built_in_name_holds_it_and_yolov8ns_skeleton(shapes):
-    largest = space_for("xiyolo-n", shapes).largest()
-    for held in (load_network("xiyolo-n").architecture, nano_skeleton(largest.size, 3)):
-        assert largest.head_width >= held.head_width
-        for most, stage in zip(largest.stages, held.stages, strict=True):
-            assert most.repeats >= stage.repeats and most.width >= stage.width
+def test_the_space_of_a_built_in_name_holds_it(shapes):
+    genome, largest = (
+        load_network("xiyolo-n", dataset=shapes).architecture,
+        space_for("xiyolo-n", shapes).largest(),
+    )
+    store = Checkpoint(largest, shapes.class_names, fresh_weights(supernet_convs(largest), 0))
+    assert subnet_weights(store, genome).keys() == load_network(genome).weights.keys()
+
+
+def test_the_papers_space_has_yolov8ns_skeleton(shapes):
+    assert space_for("xiyolo-n", shapes, kind="paper").base == nano_skeleton(TINY.size, 3)
 
 
 def test_training_reaches_every_weight(supernet):
@@ -83,5 +89,7 @@ def test_a_subnet_is_fine_tuned_from_the_supernet(run, shapes_path, tmp_path):
 def test_what_the_supernet_does_not_hold_is_refused(supernet, run, shapes):
     with pytest.raises(XiyoloError, match="head_width is 64"):
         supernet.score(replace(TINY, head_width=64))
+    with pytest.raises(XiyoloError, match=r"strides = \[8, 16, 32\]"):
+        supernet.score(replace(TINY, strides=(4,)))
     with pytest.raises(XiyoloError, match="was trained on"):
         Supernet(run, replace(shapes, class_names=("cat", "dog", "bird")))

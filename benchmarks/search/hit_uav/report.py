@@ -52,14 +52,13 @@ def contenders(experiment: Experiment) -> None:
 def ranking(experiment: Experiment) -> None:
     table = pd.DataFrame(
         {
-            "held at the top": name,
             "input": str(genome.size),
             "GMACs": table_of(genome).macs / 1e9,
             "predicted mJ": experiment.predict(genome).net_mj,
             "inherited": inherited,
             "stand-alone": alone,
         }
-        for name, (genome, inherited, alone) in experiment.ranking().items()
+        for genome, inherited, alone in experiment.ranking()
     )
     print(table.round(3).to_string())
     for column in ("inherited", "GMACs"):
@@ -83,7 +82,7 @@ def scales(experiment: Experiment) -> None:
 
 def global_search(experiment: Experiment) -> None:
     for name, by_stage in (("By stage", True), ("Global", False)):
-        outcome = experiment.full_search(by_stage)
+        outcome = experiment.search(experiment.costs, by_stage)
         print(
             f"{name}: inherited val mAP50 {outcome.winner.accuracy:.4f} at a predicted "
             f"{outcome.winner.net_mj:.2f} mJ, of {len(outcome.scored)} subnets scored"

@@ -19,7 +19,7 @@ from xiyolo_search.networks.architecture import Architecture
 from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
 from xiyolo_search.search.budget import parse_budget
 from xiyolo_search.search.journal import Journal, Paused, fingerprint
-from xiyolo_search.training.job import Job
+from xiyolo_search.training.job import Job, stored_recipe
 from xiyolo_search.training.record import Record
 from xiyolo_search.training.settings import Settings
 
@@ -34,7 +34,7 @@ class Request:
     budget: str | float
     size: str | None = None
     """The largest input. By default the images' own, up to 640."""
-    space: str = "full"
+    space: str = "shape"
     base: str | None = None
     """The deepest and widest genome. By default one that suits the budget."""
     samples: int = 20
@@ -115,6 +115,7 @@ class Mission:
 def _holds_finished(run: Path, job: Job) -> bool:
     if not (run / MODEL_FILE).exists():
         return False
-    details = read_checkpoint(run).details
-    is_same = all(details["recipe"].get(name) == job.recipe[name] for name in _SAME_WORK)
-    return is_same and Record.from_json(details["record"]).finished
+    checkpoint = read_checkpoint(run)
+    recipe = stored_recipe(checkpoint)
+    is_same = all(recipe.get(name) == job.recipe[name] for name in _SAME_WORK)
+    return is_same and Record.from_json(checkpoint.details["record"]).finished

@@ -4,6 +4,7 @@ import platform
 import tempfile
 import time
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from math import inf, log
 from pathlib import Path
 from statistics import median
@@ -20,18 +21,18 @@ from xiyolo_search.networks.architecture import build_graph
 from xiyolo_search.networks.checkpoint import MODEL_FILE, STATE_FILE, read_checkpoint
 from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.loading import load_network
-from xiyolo_search.search.budget import rounded_up
+from xiyolo_search.search.budget import energy_source, rounded_up
 from xiyolo_search.search.finalists import FINALIST_CAUTIONS
-from xiyolo_search.search.genome_search import energy_source
 from xiyolo_search.search.journal import fingerprint
 from xiyolo_search.search.memory import memory_mb
 from xiyolo_search.search.scaling import scaled
-from xiyolo_search.search.space import Space, nano_skeleton
+from xiyolo_search.search.skeletons import skeleton_for
+from xiyolo_search.search.space import Space
 from xiyolo_search.search.space_features import table_of
 from xiyolo_search.training.settings import Settings
 
-# The full space only takes away from its base, so the base must cost more than the budget.
-_BASE_OVER_BUDGET = {"full": 1.75, "paper": 0.9}
+# Every space but the paper's only takes away, so its base must cost more than the budget.
+_BASE_OVER_BUDGET = {"shape": 1.3, "full": 1.75, "paper": 0.9}
 _ENERGY_A_STEP = 1.7  # of compound scaling at a fixed input size
 _STEPS = (-2, 4)
 _ALIKE_MACS = 2  # a supernet within this factor of the one wanted is worth keeping
@@ -54,6 +55,8 @@ class Plan:
 
 def make_plan(mission: Mission) -> Plan:
     """Measures a few untrained networks, and times a few steps of training."""
+    if mission.turn.only != "drone" and not find_spec("torch"):  # before any battery is spent
+        raise ModuleNotFoundError(name="torch")
     request, dataset = mission.request, mission.dataset
     for warning in dataset.warnings:
         mission.say(f"Warning: {warning}")
@@ -129,7 +132,7 @@ def _first_feasible(mission: Mission, spaces: list[Space], budget_mj: float) -> 
 def _first_base(mission: Mission) -> Genome:
     request, dataset = mission.request, mission.dataset
     if request.base is None:
-        return nano_skeleton(dataset.input_size(request.size), len(dataset.class_names))
+        return skeleton_for(request.space, dataset, dataset.input_size(request.size))
     base = load_network(request.base, size=request.size, dataset=dataset).architecture
     if not isinstance(base, Genome):
         raise UsageError(f"--base needs a genome, and {request.base} is a baseline.")

@@ -5,18 +5,20 @@ That model takes the classes of the genome `like` and, if it is a baseline with 
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xiyolo_estimator.estimator import Estimator, Prediction
 from xiyolo_estimator.op_table import OpTable
 from xiyolo_estimator.samples import Sample
 from xiyolo_host.models import is_tflite, prepare_model
-from xiyolo_host.optimizing.bench import Measurements
 from xiyolo_search.networks.baselines import Baseline
 from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.loading import load_network
-from xiyolo_search.search.budget import parse_budget
-from xiyolo_search.search.genome_search import energy_source
+from xiyolo_search.search.budget import energy_source, parse_budget
 from xiyolo_search.search.space_features import table_of
+
+if TYPE_CHECKING:
+    from xiyolo_host.optimizing.bench import Measurements
 
 Say = Callable[[str], None]
 
@@ -26,7 +28,7 @@ def predicted_budget_mj(budget: str | float, like: Genome, estimator: Estimator,
 
 
 def measured_budget_mj(
-    budget: str | float, like: Genome, data: Path, measurements: Measurements, say: Say
+    budget: str | float, like: Genome, data: Path, measurements: "Measurements", say: Say
 ) -> float:
     def measured(name: str, table: OpTable, size: str | None) -> Sample:
         # Files of two precisions may have the same ops.

@@ -13,8 +13,7 @@ from xiyolo_search.networks.architecture import build_graph
 from xiyolo_search.networks.genome import Genome, format_genome
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.weights import parameter_count
-from xiyolo_search.search.budget import rounded_up
-from xiyolo_search.search.genome_search import energy_source
+from xiyolo_search.search.budget import energy_source, rounded_up
 from xiyolo_search.search.scaling import SCALE_STEPS, family, scaled
 from xiyolo_search.search.space_features import table_of
 

@@ -20,9 +20,9 @@ from xiyolo_search.datasets import load_dataset
 from xiyolo_search.networks.checkpoint import read_checkpoint
 from xiyolo_search.networks.genome import Genome, format_genome, write_genome
 from xiyolo_search.search.ascent import Effort
-from xiyolo_search.search.budget import Limits
+from xiyolo_search.search.budget import Limits, energy_source
 from xiyolo_search.search.genome_costs import GenomeCosts
-from xiyolo_search.search.genome_search import Outcome, Subnet, energy_source, search_genomes
+from xiyolo_search.search.genome_search import Outcome, Subnet, search_genomes
 from xiyolo_search.search.journal import Journal, fingerprint
 from xiyolo_search.search.space import Space
 from xiyolo_search.training.record import Record

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_search.networks.size import STRIDES, USUAL_SIDE_PX, Size, SizeLike, parse_size
+from xiyolo_search.networks.size import STEP_PX, USUAL_SIDE_PX, Size, SizeLike, parse_size
 
 _USUAL_SHARE = 0.9
 
@@ -59,10 +59,20 @@ class Dataset:
         samples = self.typical_samples
         if size is None:
             longest_px = max(max(sample.height, sample.width) for sample in samples)
-            size = min(USUAL_SIDE_PX, longest_px + -longest_px % STRIDES[-1])
+            size = min(USUAL_SIDE_PX, longest_px + -longest_px % STEP_PX)
         exact = parse_size(size)
         is_one_number = not isinstance(size, tuple) and str(size).strip().isdigit()
         return input_size_for(samples, exact.width) if is_one_number else exact
+
+    def box_sides_px(self, size: Size) -> np.ndarray:
+        """The width and height of each box to learn from, at that input size."""
+        return np.concatenate(
+            [
+                (s.boxes[:, 2:] - s.boxes[:, :2])[~s.ignore]
+                * min(size.height / s.height, size.width / s.width)
+                for s in self.typical_samples
+            ]
+        )
 
 
 def input_size_for(samples: Sequence[Sample], long_side_px: int) -> Size:
@@ -72,8 +82,8 @@ def input_size_for(samples: Sequence[Sample], long_side_px: int) -> Size:
     """
     sizes = np.array([(sample.height, sample.width) for sample in samples], float)
     shape = np.quantile(sizes / sizes.max(1, keepdims=True), _USUAL_SHARE, axis=0, method="higher")
-    steps = np.maximum(1, np.floor(shape * long_side_px / STRIDES[-1] + 0.5))
-    return Size(*(int(count) * STRIDES[-1] for count in steps))
+    steps = np.maximum(1, np.floor(shape * long_side_px / STEP_PX + 0.5))
+    return Size(*(int(count) * STEP_PX for count in steps))
 
 
 def spread(samples: Sequence[Sample], most: int | None) -> list[Sample]:

@@ -15,7 +15,7 @@ _FP16_MAX = float(np.finfo(np.float16).max)
 
 
 def lower(graph: Graph, weights: Weights) -> Program:
-    weights = weights | constants(graph.size)
+    weights = weights | constants(graph.size, graph.strides)
     tensors = [Tensor("images", (1, *graph.ops[0].shape))]
     nodes: list[Node] = []
     for index, op in enumerate(graph.ops[1:], start=1):

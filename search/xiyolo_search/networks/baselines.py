@@ -5,8 +5,9 @@ from functools import partial
 
 from xiyolo_search.networks import attention, blocks
 from xiyolo_search.networks.graph import Graph, GraphBuilder
-from xiyolo_search.networks.head import BINS, detect
+from xiyolo_search.networks.head import detect
 from xiyolo_search.networks.size import USUAL_SIDE_PX, Size
+from xiyolo_search.networks.strides import BINS
 
 # The depth multiplier, the width multiplier, and the cap on nominal channels.
 _SCALES = {

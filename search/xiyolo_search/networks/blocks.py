@@ -13,11 +13,12 @@ from xiyolo_search.networks.graph import GraphBuilder
 Unit = Callable[[GraphBuilder, int, str], int]
 
 
-def xiresofa(net: GraphBuilder, x: int, name: str, genes: StageGenes) -> int:
+def xiresofa(net: GraphBuilder, x: int, name: str, genes: StageGenes, narrows: bool) -> int:
     """x + v * gate(v), where v is a 1x1 that narrows by r and then a kxk that restores."""
     channels = net.channels(x)
     hidden = max(int(genes.r * channels), 1)
-    v = net.conv(net.linear(x, f"{name}.narrow", hidden), f"{name}.main", channels, genes.k)
+    v = net.linear(x, f"{name}.narrow", hidden) if narrows else x
+    v = net.conv(v, f"{name}.main", channels, genes.k)
     if genes.t != "none":
         seen = net.linear(v, f"{name}.gate_narrow", max(hidden // 2, 1)) if genes.t == "lite" else v
         gate = net.linear(seen, f"{name}.gate_{genes.t}", channels, 3)

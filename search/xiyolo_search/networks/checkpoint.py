@@ -19,7 +19,7 @@ from xiyolo_search.networks.genome import Genome, format_genome, parse_genome
 from xiyolo_search.networks.size import parse_size
 from xiyolo_search.networks.weights import Weights, learned_convs, supernet_convs, weight_shapes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # the genome inside has a version of its own
 MODEL_FILE = "model.safetensors"  # in a run's folder
 STATE_FILE = "resume.safetensors"  # beside it, until the run has finished
 CURVES_FILE = "curves.png"

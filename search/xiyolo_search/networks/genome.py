@@ -1,17 +1,19 @@
 """A XiYOLO network's genes, and the TOML file that holds them."""
 
+import json
 import tomllib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.files import write_atomically
 from xiyolo_search.networks.size import Size, parse_size
+from xiyolo_search.networks.strides import STRIDE_SETS, USUAL_STRIDES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 100_000
 
 STAGES = ("backbone1", "backbone2", "backbone3", "backbone4", "fpn1", "fpn2", "pan1", "pan2")
@@ -19,7 +21,6 @@ RATIOS = (0.25, 0.5, 1.0)
 KERNELS = (1, 3, 5)
 GATES = ("none", "lite", "full")
 REPEATS = range(13)
-HEAD_REPEATS = range(1, 4)
 WIDTHS = range(8, 1281, 8)
 CLASS_COUNTS = range(1, 5001)
 
@@ -34,12 +35,26 @@ class StageGenes(NamedTuple):
 
 @dataclass(frozen=True)
 class Genome:
+    """An `Annotated` field is a key of the file, with its values. One with a default may be left
+    out, so a new gene's default must give the networks that there were before it."""
+
     stages: tuple[StageGenes, ...]  # in the order of STAGES
-    stem_width: int
-    head_width: int
+    stem_width: Annotated[int, WIDTHS]
+    head_width: Annotated[int, WIDTHS]
     size: Size
-    classes: int
-    head_repeats: int = 2  # layers before the logits, in each branch
+    classes: Annotated[int, CLASS_COUNTS]
+    head_repeats: Annotated[int, range(1, 4)] = 2  # layers before the logits, in each branch
+    block: Annotated[str, ("split", "plain")] = "split"
+    strides: Annotated[tuple[int, ...], STRIDE_SETS] = USUAL_STRIDES
+
+    @property
+    def built_stages(self) -> tuple[str, ...]:
+        """A PAN stage exists only to feed the head at its stride."""
+        return STAGES[: STAGES.index("fpn2") + len(self.strides)]
+
+
+_GENES = {f.name: get_args(f.type)[1] for f in fields(Genome) if get_origin(f.type) is Annotated}
+_DEFAULTS = {f.name: f.default for f in fields(Genome) if f.default is not MISSING}
 
 
 def read_genome(path: Path) -> Genome:
@@ -60,15 +75,10 @@ def format_genome(genome: Genome) -> str:
         f'{name} = {{ repeats = {repeats}, width = {width}, r = {r:g}, k = {k}, t = "{t}" }}\n'
         for name, (repeats, width, r, k, t) in zip(STAGES, genome.stages, strict=True)
     )
-    return (
-        f"version = {FORMAT_VERSION}\n"
-        f'size = "{genome.size}"\n'
-        f"classes = {genome.classes}\n"
-        f"stem_width = {genome.stem_width}\n"
-        f"head_width = {genome.head_width}\n"
-        f"head_repeats = {genome.head_repeats}\n"
-        f"\n[stages]\n{stages}"
-    )
+    whole = {"version": FORMAT_VERSION, "size": str(genome.size)}
+    whole |= {name: getattr(genome, name) for name in _GENES}
+    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in whole.items())
+    return f"{lines}\n[stages]\n{stages}"
 
 
 def parse_genome(text: str) -> Genome:
@@ -80,17 +90,14 @@ def parse_genome(text: str) -> Genome:
     version = document.get("version", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise XiyoloError(f"its format version is {version}, from a newer XiYOLO. Upgrade XiYOLO.")
-    keys = ("version", "size", "classes", "stem_width", "head_width", "head_repeats", "stages")
-    _check_keys("the file", document, keys)
-    _choice("version", version, (FORMAT_VERSION,))
+    document = _DEFAULTS | document
+    _check_keys("the file", document, ("version", "size", *_GENES, "stages"))
+    _choice("version", version, range(1, FORMAT_VERSION + 1))
     _check_keys("[stages]", document["stages"], STAGES)
     return Genome(
         stages=tuple(_stage_genes(name, document["stages"][name]) for name in STAGES),
-        stem_width=_choice("stem_width", document["stem_width"], WIDTHS),
-        head_width=_choice("head_width", document["head_width"], WIDTHS),
-        head_repeats=_choice("head_repeats", document["head_repeats"], HEAD_REPEATS),
         size=parse_size(document["size"]),
-        classes=_choice("classes", document["classes"], CLASS_COUNTS),
+        **{name: _choice(name, document[name], allowed) for name, allowed in _GENES.items()},
     )
 
 
@@ -113,11 +120,14 @@ def _choice(name: str, value: Any, allowed: Sequence[Any]) -> Any:
     if isinstance(value, str):
         with suppress(ValueError):
             value = float(value)
-    if not isinstance(value, bool) and value in allowed:
-        return allowed[allowed.index(value)]
+    typed = value
+    if isinstance(allowed[0], tuple):
+        typed = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if not isinstance(value, bool) and typed in allowed:
+        return allowed[allowed.index(typed)]
     if isinstance(allowed, range):
         kind = "a whole number" if allowed.step == 1 else f"a multiple of {allowed.step}"
         wanted = f"{kind} from {allowed[0]} to {allowed[-1]}"
     else:
-        wanted = f"one of {', '.join(map(repr, allowed))}"
+        wanted = f"one of {', '.join(map(json.dumps, allowed))}"
     raise XiyoloError(f"{name} is {value!r}, and must be {wanted}.")

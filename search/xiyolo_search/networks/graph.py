@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import USUAL_STRIDES
 
 NORM_EPSILON = 1e-3
 
@@ -57,12 +58,13 @@ class Graph:
     The output is (4 + classes, points): centre x, centre y, width and height as fractions of the
     input, then a score for each class. Training stops before the stage "decode", and reads
     `box_logits`, (points, 4, bins) for left, top, right and bottom, and `class_logits`,
-    (points, classes). Points run row by row through strides 8, 16 and 32.
+    (points, classes). `anchor_points` gives the points' order.
     """
 
     ops: tuple[Op, ...]
     box_logits: int
     class_logits: int
+    strides: tuple[int, ...] = USUAL_STRIDES
 
     @property
     def size(self) -> Size:
@@ -127,6 +129,8 @@ class GraphBuilder:
         return self._append(Op(kind, inputs, self.shape(inputs[0]), self.stage, constant))
 
     def concat(self, *inputs: int, axis: int = -1) -> int:
+        if len(inputs) == 1:
+            return inputs[0]
         shape = list(self.shape(inputs[0]))
         shape[axis] = sum(self.shape(x)[axis] for x in inputs)
         return self._append(Op("concat", inputs, tuple(shape), self.stage, axis=axis % len(shape)))

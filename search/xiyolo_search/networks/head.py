@@ -6,9 +6,8 @@ import numpy as np
 
 from xiyolo_search.networks.attention import KEY_CHANNELS, KEY_SCALE
 from xiyolo_search.networks.graph import Graph, GraphBuilder
-from xiyolo_search.networks.size import STRIDES, Size
-
-BINS = 16
+from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import BINS, FINEST_MAP, USUAL_STRIDES
 
 
 def detect(
@@ -20,8 +19,9 @@ def detect(
     class_width: int,
     separable: bool,
     repeats: int = 2,
+    strides: tuple[int, ...] = USUAL_STRIDES,
 ) -> Graph:
-    """Finish the graph with a head on the maps at strides 8, 16 and 32."""
+    """Finish the graph with a head that predicts at each stride from its level's map."""
 
     def branch(x: int, name: str, width: int, outputs: int, separable: bool) -> int:
         for layer in range(repeats):
@@ -32,29 +32,36 @@ def detect(
 
     net.stage = "head"
     boxes, scores = [], []
-    for stride, level in zip(STRIDES, levels, strict=True):
-        points = net.shape(level)[0] * net.shape(level)[1]
-        x = branch(level, f"box{stride}", box_width, 4 * BINS, separable=False)
+    for stride, level in zip(strides, levels, strict=True):
+        in_a_cell = _points_a_side(stride) ** 2
+        points = net.shape(level)[0] * net.shape(level)[1] * in_a_cell
+        x = branch(level, f"box{stride}", box_width, in_a_cell * 4 * BINS, separable=False)
         boxes.append(net.reshape(x, points, 4, BINS))
-        x = branch(level, f"class{stride}", class_width, classes, separable)
+        x = branch(level, f"class{stride}", class_width, in_a_cell * classes, separable)
         scores.append(net.reshape(x, points, classes))
     box_logits, class_logits = net.concat(*boxes, axis=0), net.concat(*scores, axis=0)
     _decode(net, box_logits, class_logits)
-    return Graph(tuple(net.ops), box_logits, class_logits)
+    return Graph(tuple(net.ops), box_logits, class_logits, strides)
 
 
-def anchor_points(size: Size) -> np.ndarray:
-    """(points, 3): the x and y of each point, and its stride, all in pixels."""
+def anchor_points(size: Size, strides: tuple[int, ...]) -> np.ndarray:
+    """(points, 3): the x and y of each point, and its stride, all in pixels.
+
+    Cells run row by row, and a cell's points stay together, so the logits need only a reshape.
+    """
     levels = []
-    for stride in STRIDES:
-        y, x = np.mgrid[: size.height // stride, : size.width // stride] + 0.5
+    for stride in strides:
+        count = _points_a_side(stride)
+        rows, columns = size.height // stride, size.width // stride
+        row, column, down, across = np.mgrid[:rows:count, :columns:count, :count, :count]
+        x, y = column + across + 0.5, row + down + 0.5
         levels.append(np.stack([x, y, np.ones_like(x)], axis=-1).reshape(-1, 3) * stride)
     return np.concatenate(levels).astype(np.float32)
 
 
-def constants(size: Size) -> dict[str, np.ndarray]:
+def constants(size: Size, strides: tuple[int, ...]) -> dict[str, np.ndarray]:
     """What a graph of this input size names but no weight store holds."""
-    points = anchor_points(size)
+    points = anchor_points(size, strides)
     extent = np.array([size.width, size.height] * 2, np.float32)
     # Left, top, right and bottom become the centre's offset and the size.
     sides_to_box = np.array([[-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5], [1, 0, 1, 0], [0, 1, 0, 1]])
@@ -65,6 +72,10 @@ def constants(size: Size) -> dict[str, np.ndarray]:
         "decode.strides": points[:, 2:] / extent,
         "decode.centres": np.pad(points[:, :2], ((0, 0), (0, 2))) / extent,
     }
+
+
+def _points_a_side(stride: int) -> int:
+    return max(FINEST_MAP // stride, 1)
 
 
 def _decode(net: GraphBuilder, box_logits: int, class_logits: int) -> None:

@@ -12,9 +12,10 @@ from xiyolo_estimator.errors import UsageError, XiyoloError
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.baselines import BASELINE_NAMES, Baseline
 from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
-from xiyolo_search.networks.genome import CLASS_COUNTS, read_genome
+from xiyolo_search.networks.genome import CLASS_COUNTS, Genome, read_genome
 from xiyolo_search.networks.graph import Graph
 from xiyolo_search.networks.size import Size, SizeLike, parse_size
+from xiyolo_search.networks.strides import strides_for
 from xiyolo_search.networks.untrained import untrained_weights
 from xiyolo_search.networks.weights import Weights
 
@@ -64,7 +65,7 @@ def load_network(
 
     `size` applies unless the name has its own. `classes`, a count or names, applies unless the
     network is trained, as its weights then fix them. `dataset` gives the classes likewise, the
-    shape that one number as `size` stands for, and the size of a built-in name.
+    shape that one number as `size` stands for, and the size and strides of a built-in name.
     """
     if isinstance(model, Architecture):
         network = Network(model)
@@ -78,6 +79,8 @@ def load_network(
             size = dataset.input_size(size)
     if size is not None:
         architecture = replace(architecture, size=parse_size(size))
+    if dataset and network.built_in_name and isinstance(architecture, Genome):
+        architecture = with_strides_for(dataset, architecture)
     if classes is not None and not network.trained:
         count = classes if isinstance(classes, int) else len(classes)
         if count not in CLASS_COUNTS:
@@ -85,6 +88,11 @@ def load_network(
         class_names = None if isinstance(classes, int) else tuple(classes)
         architecture = replace(architecture, classes=count)
     return replace(network, architecture=architecture, given_class_names=class_names)
+
+
+def with_strides_for(dataset: "Dataset", genome: Genome) -> Genome:
+    sides_px = dataset.box_sides_px(genome.size)
+    return replace(genome, strides=strides_for(sides_px)) if len(sides_px) else genome
 
 
 def _split_size(model: str | Path) -> tuple[str, Size | None]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xiyolo_estimator.errors import UsageError
 
-STRIDES = (8, 16, 32)
+STEP_PX = 32  # the stride of the coarsest map
 USUAL_SIDE_PX = 640
 MAX_SIDE_PX = 4096
 
@@ -30,7 +30,7 @@ def parse_size(size: SizeLike) -> Size:
     if not match:
         raise UsageError(f"{text!r} is not an input size. Write 416, or WIDTHxHEIGHT as 640x512.")
     parsed = Size(height=int(match[2] or match[1]), width=int(match[1]))
-    step = STRIDES[-1]
+    step = STEP_PX
     nearest = Size(*(min(max(round(side / step), 1) * step, MAX_SIDE_PX) for side in parsed))
     if parsed != nearest:
         raise UsageError(

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_search.networks.genome import KERNELS, RATIOS, Genome
+from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.graph import Graph, Op, Shape
-from xiyolo_search.networks.head import BINS
+from xiyolo_search.networks.strides import BINS
 from xiyolo_search.networks.xiyolo import xiyolo_graph
 
 Weights = dict[str, np.ndarray]
@@ -43,11 +43,14 @@ def parameter_count(graph: Graph) -> int:
 
 
 def supernet_convs(largest: Genome) -> dict[str, Op]:
-    """The convs of a store that nests every (r, k, t) at up to `largest`'s repeats and widths."""
+    """The convs of a store that nests every genome up to `largest`, in each gene."""
+    # Some convs belong to lesser units alone: a lite gate's, and a plain unit's 1x1.
+    narrowed = [stage._replace(r=min(stage.r, 0.5)) for stage in largest.stages]
+    lite = [stage._replace(t="lite") if stage.t == "full" else stage for stage in largest.stages]
     convs: dict[str, Op] = {}
-    for gate in ("full", "lite"):
-        stages = tuple(s._replace(r=max(RATIOS), k=max(KERNELS), t=gate) for s in largest.stages)
-        convs |= learned_convs(xiyolo_graph(replace(largest, stages=stages)))
+    for stages in (largest.stages, narrowed, lite):
+        graph = xiyolo_graph(replace(largest, stages=tuple(stages)))
+        convs |= {name: op for name, op in learned_convs(graph).items() if name not in convs}
     return convs
 
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
-from xiyolo_search.search.problem import Floats, Gene, Population
+from xiyolo_estimator.arrays import Floats
+from xiyolo_search.search.problem import Gene, Population
 
 # Tried at every fit; the evidence chooses.
 _GENE_RATES = (0.5, 1.5, 4.0)
@@ -28,7 +28,9 @@ class AccuracyPredictor:
         self._codes = [_code(gene) / np.sqrt(len(genes)) for gene in genes]
 
     def fit(self, population: Population, energy_mj: Floats, accuracy: Floats) -> Self:
-        target = ndtri((rankdata(accuracy) - 0.5) / len(accuracy))
+        # Ties share their mean rank, without the half second that scipy.stats takes to import.
+        below = (np.sign(accuracy[:, None] - accuracy) + 1).mean(axis=1) / 2
+        target = ndtri(below)
         self._seen = self._encode(population)
         self._seen_log_mj = np.log(energy_mj)
         self._log_mj_variance = max(self._seen_log_mj.var(), 1e-2)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_search.search.accuracy import AccuracyPredictor
-from xiyolo_search.search.problem import Candidate, Floats, Population, Problem
+from xiyolo_search.search.problem import Candidate, Population, Problem
 
 Scores = dict[Candidate, float]
 

@@ -6,6 +6,8 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from xiyolo_estimator.errors import UsageError
+from xiyolo_estimator.estimator import Prediction
+from xiyolo_estimator.samples import Sample
 
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
 _ABSOLUTE = re.compile(rf"({_NUMBER})\s*(m?j)?", re.IGNORECASE)
@@ -46,3 +48,9 @@ def rounded_up(value: float) -> float:
     """To three figures, so that the number printed is itself feasible."""
     step = 10.0 ** (floor(log10(value)) - 2)
     return ceil(value / step) * step
+
+
+def energy_source(energy: Sample | Prediction) -> str:
+    if isinstance(energy, Sample):
+        return "simulated" if energy.simulated else "measured"
+    return "predicted from simulated samples" if energy.simulated else "predicted"

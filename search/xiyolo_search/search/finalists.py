@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_search.search.ascent import Scores, as_arrays
-from xiyolo_search.search.problem import Candidate, Floats, Problem
+from xiyolo_search.search.problem import Candidate, Problem
 
 # From the estimator's mean to beyond its upper bound. The mean alone is often over budget, and
 # the bound alone gives accuracy away.

@@ -6,13 +6,14 @@ from math import inf
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.estimator import Estimator
 from xiyolo_estimator.regressor import CostRegressor
 from xiyolo_search.networks.architecture import build_graph
 from xiyolo_search.search.budget import Limits, rounded_up
 from xiyolo_search.search.memory import memory_mb
-from xiyolo_search.search.problem import Candidate, Costs, Floats, Population, Problem
+from xiyolo_search.search.problem import Candidate, Costs, Population, Problem
 from xiyolo_search.search.space import Space
 from xiyolo_search.search.space_features import SpaceFeatures
 

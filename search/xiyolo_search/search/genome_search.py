@@ -12,7 +12,7 @@ from xiyolo_estimator.samples import Sample
 from xiyolo_search.networks.architecture import build_graph
 from xiyolo_search.networks.genome import Genome, format_genome
 from xiyolo_search.search.ascent import Effort, Scores, as_arrays, ascend
-from xiyolo_search.search.budget import Limits
+from xiyolo_search.search.budget import Limits, energy_source
 from xiyolo_search.search.finalists import FINALIST_CAUTIONS, finalists, pareto_front
 from xiyolo_search.search.genome_costs import GenomeCosts
 from xiyolo_search.search.journal import Journal, fingerprint
@@ -28,12 +28,6 @@ Measure = Callable[[Genome], Sample | None]
 _SURVEY_SHARE = 0.1
 _ATTEMPTS = 3
 _RETRY_SHARE = 0.25
-
-
-def energy_source(energy: Sample | Prediction) -> str:
-    if isinstance(energy, Sample):
-        return "simulated" if energy.simulated else "measured"
-    return "predicted from simulated samples" if energy.simulated else "predicted"
 
 
 @dataclass(frozen=True)

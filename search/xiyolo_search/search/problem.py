@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+from xiyolo_estimator.arrays import Floats
+
 Population = NDArray[np.int64]
 """One row a candidate, one column a gene, holding the number of the gene's choice."""
 Candidate = tuple[int, ...]

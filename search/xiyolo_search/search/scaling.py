@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xiyolo_search.networks.genome import REPEATS, WIDTHS, Genome
-from xiyolo_search.networks.size import MAX_SIDE_PX, STRIDES, Size
+from xiyolo_search.networks.size import MAX_SIDE_PX, STEP_PX, Size
 
 # One step about doubles the energy, as a step from n to s or from s to m does for YOLO.
 _DEPTH_A_STEP, _WIDTH_A_STEP, _SIZE_A_STEP = 1.25, 1.5, 1.1
@@ -39,7 +39,7 @@ def scaled_width(width: int, factor: float) -> int:
 
 
 def scaled_size(size: Size, factor: float) -> Size:
-    return Size(*(_nearest(side * factor, STRIDES[-1], MAX_SIDE_PX) for side in size))
+    return Size(*(_nearest(side * factor, STEP_PX, MAX_SIDE_PX) for side in size))
 
 
 def _nearest(value: float, step: int, most: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle, islice, product
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,15 @@ from xiyolo_search.networks.genome import (
     parse_genome,
 )
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import STRIDE_SETS
 from xiyolo_search.search.problem import Gene, Population
 from xiyolo_search.search.scaling import SCALE_STEPS, scaled, scaled_size, scaled_width
 
-SPACE_KINDS = ("full", "paper")
+SPACE_KINDS = ("shape", "full", "paper")
 UNIT_GENES = ("r", "k", "t")
 
-_WIDTH_SHARES = (0.375, 0.5, 0.75, 1.0)
+_WIDTH_SHARES = {"shape": (0.5, 0.75, 1.0), "full": (0.375, 0.5, 0.75, 1.0), "paper": (1.0,)}
 _SIZE_SHARES = (0.625, 0.75, 0.875, 1.0)
-_WHOLE_NETWORK_GENES = ("stem_width", "head_width", "head_repeats", "size")
 # With no unit a backbone stage loses its whole block, which weight sharing bears badly. That is
 # worth the risk only in the first stage, whose maps are the largest.
 _KEEP_A_UNIT = ("backbone2", "backbone3", "backbone4")
@@ -35,9 +36,11 @@ _KEEP_A_UNIT = ("backbone2", "backbone3", "backbone4")
 
 @dataclass(frozen=True)
 class Space:
-    """The subnets of `base`. The paper's space varies only each stage's (r, k, t).
+    """The subnets of `base`.
 
-    The full space adds units with no gate, and every depth, width and input size up to `base`'s.
+    shape: every depth, width and input size up to `base`'s, with its kind of unit.
+    paper: each stage's (r, k, t) alone.
+    full: both, and units with no gate.
     """
 
     base: Genome
@@ -45,26 +48,35 @@ class Space:
 
     def __post_init__(self) -> None:
         if self.kind not in SPACE_KINDS:
-            raise UsageError(f"The space is {' or '.join(SPACE_KINDS)}, not {self.kind!r}.")
+            raise UsageError(f"The space is one of {', '.join(SPACE_KINDS)}, not {self.kind!r}.")
 
     @cached_property
     def choices(self) -> dict[str, Sequence[Any]]:
         """Each gene's values, cheapest first, by names such as `size` and `fpn1.width`."""
-        base = self.base
-        units = {"r": RATIOS, "k": KERNELS, "t": GATES if self.kind == "full" else GATES[1:]}
+        base, shares = self.base, _WIDTH_SHARES[self.kind]
+
+        def widths(most: int) -> list[int]:
+            return sorted({scaled_width(most, share) for share in shares})
+
         extents: dict[str, Sequence[Any]] = {
-            "stem_width": _widths(base.stem_width),
-            "head_width": _widths(base.head_width),
+            "stem_width": widths(base.stem_width),
+            "head_width": widths(base.head_width),
             "head_repeats": range(1, base.head_repeats + 1),
             "size": sorted({scaled_size(base.size, share) for share in _SIZE_SHARES}),
         }
+        units: dict[str, Sequence[Any]] = {}
+        every_unit = RATIOS, KERNELS, GATES[1:] if self.kind == "paper" else GATES
         for name, stage in zip(STAGES, base.stages, strict=True):
-            fewest = min(int(name in _KEEP_A_UNIT), stage.repeats)
+            built = name in base.built_stages
+            fewest = min(int(name in _KEEP_A_UNIT), stage.repeats) if built else stage.repeats
             extents[f"{name}.repeats"] = range(fewest, stage.repeats + 1)
-            extents[f"{name}.width"] = _widths(stage.width)
+            extents[f"{name}.width"] = widths(stage.width) if built else [stage.width]
+            for gene, values in zip(UNIT_GENES, every_unit, strict=True):
+                varies = built and self.kind != "shape"
+                units[f"{name}.{gene}"] = values if varies else [getattr(stage, gene)]
         if self.kind == "paper":
             extents = {name: values[-1:] for name, values in extents.items()}
-        return extents | {f"{name}.{gene}": units[gene] for name in STAGES for gene in UNIT_GENES}
+        return extents | units
 
     @cached_property
     def column(self) -> dict[str, int]:
@@ -78,10 +90,12 @@ class Space:
     def stages(self) -> dict[str, list[int]]:
         """The head goes with the PAN that feeds it. Any stage may trade itself for input size."""
         prefixes = {"backbone": ("stem", "backbone"), "fpn": ("fpn",), "pan": ("pan", "head")}
-        return {
-            stage: [i for name, i in self.column.items() if name.startswith((*own, "size"))]
+        free = {name: i for name, i in self.column.items() if len(self.choices[name]) > 1}
+        stages = {
+            stage: [i for name, i in free.items() if name.startswith((*own, "size"))]
             for stage, own in prefixes.items()
         }
+        return {stage: genes for stage, genes in stages.items() if genes}
 
     def genome(self, candidate: Sequence[int]) -> Genome:
         values = {name: self.choices[name][candidate[i]] for name, i in self.column.items()}
@@ -89,8 +103,8 @@ class Space:
             StageGenes(*(values[f"{name}.{gene}"] for gene in StageGenes._fields))
             for name in STAGES
         )
-        whole = {name: values[name] for name in _WHOLE_NETWORK_GENES}
-        return Genome(stages, classes=self.base.classes, **whole)
+        whole = {name: value for name, value in values.items() if "." not in name}
+        return replace(self.base, stages=stages, **whole)
 
     def canonical(self, population: Population) -> Population:
         """One spelling for each network: (r, k, t) mean nothing in a stage with no units."""
@@ -122,7 +136,7 @@ class Space:
 
 
 def nano_skeleton(size: Size, classes: int) -> Genome:
-    """The depths and widths of YOLOv8n, with XiResOFA units: a base that favours no data set."""
+    """The depths and widths of YOLOv8n, with the paper's blocks."""
     repeats, widths = (1, 2, 2, 1, 1, 1, 1, 1), (32, 64, 128, 256, 128, 64, 128, 256)
     stages = tuple(
         StageGenes(*extent, 0.5, 3, "lite") for extent in zip(repeats, widths, strict=True)
@@ -130,17 +144,22 @@ def nano_skeleton(size: Size, classes: int) -> Genome:
     return Genome(stages, stem_width=16, head_width=64, size=size, classes=classes)
 
 
+def plain_skeleton(size: Size, classes: int) -> Genome:
+    """Residual 3x3 convs at full width, which write the fewest activations for their work."""
+    repeats, widths = (1, 2, 2, 1, 1, 1, 1, 1), (32, 64, 96, 128, 96, 64, 96, 128)
+    stages = tuple(
+        StageGenes(*extent, 1.0, 3, "none") for extent in zip(repeats, widths, strict=True)
+    )
+    return Genome(stages, 16, 64, size, classes, head_repeats=1, block="plain")
+
+
 def random_genomes(count: int, size: Size, classes: int, seed: int = 0) -> list[Genome]:
     """Genomes of every kind and scale that a search at `size` may meet, to calibrate on."""
     rng = np.random.default_rng(seed)
-    nano = nano_skeleton(size, classes)
-    spaces = [
-        Space(replace(scaled(nano, steps), size=size), kind)
-        for steps in SCALE_STEPS.values()
-        for kind in ("full", "full", "paper")
-    ]
-    return [spaces[index % len(spaces)].sample(rng) for index in range(count)]
-
-
-def _widths(most: int) -> list[int]:
-    return sorted({scaled_width(most, share) for share in _WIDTH_SHARES})
+    nano, plain = nano_skeleton(size, classes), plain_skeleton(size, classes)
+    genomes = []
+    for steps, kind in islice(cycle(product(SCALE_STEPS.values(), SPACE_KINDS)), count):
+        strides = STRIDE_SETS[rng.integers(len(STRIDE_SETS))]
+        base = replace(plain, strides=strides) if kind == "shape" else nano
+        genomes.append(Space(replace(scaled(base, steps), size=size), kind).sample(rng))
+    return genomes

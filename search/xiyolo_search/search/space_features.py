@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from xiyolo_estimator.arrays import Floats
 from xiyolo_estimator.features import features_of
 from xiyolo_estimator.op_table import Op, OpTable
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.genome import STAGES
 from xiyolo_search.networks.op_table import op_table_of_graph
-from xiyolo_search.search.problem import Floats, Population
+from xiyolo_search.search.problem import Population
 from xiyolo_search.search.space import UNIT_GENES, Space
 
 _FEEDERS = {

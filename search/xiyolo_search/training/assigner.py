@@ -14,7 +14,7 @@ from xiyolo_search.training.overlap import complete_iou
 POINTS_PER_BOX = 10
 SCORE_POWER = 0.5
 OVERLAP_POWER = 6
-# Half the finest stride, so a box that falls between the points still has its nearest one.
+# Half a stride of 8, so a box that falls between the points still has its nearest one.
 MIN_REACH_PX = 4.0
 
 

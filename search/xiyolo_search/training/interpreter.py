@@ -10,6 +10,7 @@ from torch.nn import functional
 from xiyolo_search.networks.graph import NORM_EPSILON, Graph, Op
 from xiyolo_search.networks.head import constants
 from xiyolo_search.networks.size import Size
+from xiyolo_search.training.hardware import to_torch
 
 TorchWeights = Mapping[str, Tensor]
 
@@ -36,7 +37,7 @@ def _run(
     outputs: tuple[int, ...],
     norm_momentum: float | None,
 ) -> list[Tensor]:
-    weights = {**weights, **_constants(graph.size, images.device)}
+    weights = {**weights, **_constants(graph.size, graph.strides, images.device)}
     ops = graph.ops[: max(outputs) + 1]
     last_reader = {source: index for index, op in enumerate(ops) for source in op.inputs}
     tensors = {0: images}
@@ -52,8 +53,8 @@ def _run(
 
 
 @lru_cache(maxsize=32)
-def _constants(size: Size, device: torch.device) -> TorchWeights:
-    return {name: torch.from_numpy(array).to(device) for name, array in constants(size).items()}
+def _constants(size: Size, strides: tuple[int, ...], device: torch.device) -> TorchWeights:
+    return to_torch(constants(size, strides), device)
 
 
 def _apply(

@@ -8,9 +8,12 @@ from typing import Any
 
 from xiyolo_search.datasets import Dataset
 from xiyolo_search.networks.architecture import Architecture
+from xiyolo_search.networks.checkpoint import Checkpoint
 from xiyolo_search.networks.graph import Op
 from xiyolo_search.networks.size import Size
 from xiyolo_search.networks.weights import Weights
+from xiyolo_search.search.journal import fingerprint
+from xiyolo_search.search.space import Space
 from xiyolo_search.training.settings import Settings
 
 _HASHED_IMAGES = 8
@@ -56,9 +59,17 @@ class Job:
             "size": str(self.architecture.size),
             "data": data.hexdigest()[:16],
             "images": images.hexdigest()[:16],
-            "network": hashlib.sha256(repr(self.architecture).encode()).hexdigest()[:16],
+            "network": fingerprint(self.architecture),
             "init": start.hexdigest()[:16] if self.inherited else None,
             "supernet": self.supernet,
             **settings,
             **self.details,
         }
+
+
+def stored_recipe(checkpoint: Checkpoint) -> dict[str, Any]:
+    """A run's recipe, with its genomes spelt as they are now, since later formats add genes."""
+    recipe = checkpoint.details["recipe"] | {"network": fingerprint(checkpoint.architecture)}
+    if "space" in recipe:
+        recipe["space"] = Space.from_json(recipe["space"]).to_json()
+    return recipe

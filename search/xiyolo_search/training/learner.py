@@ -67,7 +67,7 @@ class Learner:
         """Learn from one batch, and return the terms of its loss."""
         targets = Targets(*(each.to(self.device, non_blocking=True) for each in batch.targets))
         logits = self._module(graph, to_input(batch.images, self.device, self._dtype))
-        losses = detection_loss(logits[0], logits[1], targets, graph.size)
+        losses = detection_loss(logits[0], logits[1], targets, graph.size, graph.strides)
         self._module.zero_grad()
         self._scaler.scale(losses.sum()).backward()
         for optimiser in self._optimisers.values():

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from xiyolo_search.networks.head import BINS, anchor_points
+from xiyolo_search.networks.head import anchor_points
 from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import BINS
 from xiyolo_search.training.assigner import Targets, assign
 from xiyolo_search.training.overlap import complete_iou
 
@@ -15,10 +16,10 @@ LOSS_GAINS = {"box": 7.5, "class": 0.5, "bins": 1.5}
 
 
 def detection_loss(
-    box_logits: Tensor, class_logits: Tensor, targets: Targets, size: Size
+    box_logits: Tensor, class_logits: Tensor, targets: Targets, size: Size, strides: tuple[int, ...]
 ) -> Tensor:
     """The terms of LOSS_GAINS, gains applied, as one vector."""
-    points = _points(size, box_logits.device)
+    points = _points(size, strides, box_logits.device)
     class_logits = class_logits.float()
     matches = assign(
         targets,
@@ -41,8 +42,8 @@ def detection_loss(
 
 
 @lru_cache(maxsize=32)
-def _points(size: Size, device: torch.device) -> Tensor:
-    return torch.from_numpy(anchor_points(size)).to(device)
+def _points(size: Size, strides: tuple[int, ...], device: torch.device) -> Tensor:
+    return torch.from_numpy(anchor_points(size, strides)).to(device)
 
 
 def _decode(logits: Tensor, points: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from xiyolo_estimator.files import write_atomically
-from xiyolo_search.datasets import Letterbox, Sample, input_size_for
+from xiyolo_search.datasets import Sample, input_size_for, load_input
 from xiyolo_search.evaluation import Detector, detect_image, draw_detections
 from xiyolo_search.networks.checkpoint import CURVES_FILE, PREDICTIONS_FILE
 from xiyolo_search.training.record import Record
@@ -44,8 +44,7 @@ def draw_predictions(folder: Path, detector: Detector, samples: Sequence[Sample]
     tile_size = input_size_for(samples, _TILE_PX)
 
     def tile(index: int) -> np.ndarray:
-        sample = samples[index]
-        image = Letterbox((sample.height, sample.width), tile_size).load(sample.path)
+        image = load_input(samples[index], tile_size)
         return draw_detections(image, detect_image(detector, image), detector.class_names)
 
     grid = np.linspace(0, len(samples) - 1, np.prod(_GRID), dtype=int).reshape(_GRID)

@@ -12,7 +12,7 @@ from xiyolo_search.networks.checkpoint import (
     write_checkpoint,
 )
 from xiyolo_search.networks.weights import Weights
-from xiyolo_search.training.job import Job
+from xiyolo_search.training.job import Job, stored_recipe
 from xiyolo_search.training.record import Record
 
 
@@ -61,7 +61,8 @@ class RunFolder:
         checkpoint = read_checkpoint(path)
         recipe = json.loads(json.dumps(self._job.recipe))
         # An entry that a later release adds to recipes must not lock earlier runs.
-        earlier = recipe | checkpoint.details.get("recipe", dict.fromkeys(recipe))
+        has_recipe = "recipe" in checkpoint.details
+        earlier = recipe | (stored_recipe(checkpoint) if has_recipe else dict.fromkeys(recipe))
         changed = [
             f"{name} (was {was})" if name == "size" or type(was) in (int, float) else name
             for name, was in earlier.items()

@@ -1,14 +1,12 @@
 """Taking subnets out of a trained supernet, and scoring them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from torch import Tensor
 
 from xiyolo_estimator.errors import XiyoloError
-from xiyolo_search.datasets import Dataset, Sample
+from xiyolo_search.datasets import Dataset, spread
 from xiyolo_search.evaluation import Evaluator, Scores
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.checkpoint import Checkpoint, read_checkpoint
@@ -41,9 +39,9 @@ class Supernet:
                 f"{dataset.root} has {', '.join(dataset.class_names)}. Name the data that it "
                 "was trained on."
             )
-        samples = _spread(dataset.split("train"), 4 * norm_images)
+        samples = spread(dataset.split("train"), 4 * norm_images)
         self._scenes = Scenes(samples, self.checkpoint.architecture.size)
-        self._evaluator = Evaluator(_spread(dataset.split("val"), val_images), dataset.class_names)
+        self._evaluator = Evaluator(spread(dataset.split("val"), val_images), dataset.class_names)
         self._norm_images = norm_images
         self._norm_batches: dict[Size, list[Tensor]] = {}
 
@@ -67,6 +65,11 @@ def subnet_weights(supernet: Checkpoint, genome: Architecture) -> Weights:
     largest = supernet.architecture
     if not isinstance(genome, Genome) or not isinstance(largest, Genome):
         raise XiyoloError("A supernet holds only XiYOLO genomes. Train a baseline from scratch.")
+    if (genome.block, genome.strides) != (largest.block, largest.strides):
+        raise XiyoloError(
+            f'The supernet holds only genomes with block = "{largest.block}" and strides = '
+            f"{list(largest.strides)}. Train this one from scratch."
+        )
     limits = _extents(largest)
     for gene, value in _extents(genome).items():
         if value > limits[gene]:
@@ -83,9 +86,3 @@ def _extents(genome: Genome) -> dict[str, int]:
     for stage, genes in zip(STAGES, genome.stages, strict=True):
         extents |= {f"{stage} repeats": genes.repeats, f"{stage} width": genes.width}
     return extents
-
-
-def _spread(samples: Sequence[Sample], most: int | None) -> list[Sample]:
-    """Evenly spaced, as neighbours are often frames of one flight."""
-    count = min(len(samples), most or len(samples))
-    return [samples[index] for index in np.linspace(0, len(samples) - 1, count, dtype=int)]

@@ -13,7 +13,8 @@ from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.size import SizeLike
 from xiyolo_search.networks.weights import supernet_convs
 from xiyolo_search.search.scaling import SCALE_STEPS, scaled
-from xiyolo_search.search.space import Space, nano_skeleton
+from xiyolo_search.search.skeletons import skeleton_for
+from xiyolo_search.search.space import Space
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
 from xiyolo_search.training.record import Record
@@ -26,11 +27,11 @@ SANDWICH_STEPS = 8
 
 
 def space_for(
-    model: str | Path | Genome, dataset: Dataset, size: SizeLike | None = None, kind: str = "full"
+    model: str | Path | Genome, dataset: Dataset, size: SizeLike | None = None, kind: str = "shape"
 ) -> Space:
     """The space whose deepest and widest network is `model`, at the data's classes.
 
-    A built-in genome was cut down for other data, so it is first grown to YOLOv8's extents.
+    A built-in genome was cut down for other data, so its name stands for the skeleton of its scale.
     """
     network = network_for(model, dataset, size)
     base = network.architecture
@@ -38,7 +39,7 @@ def space_for(
         raise UsageError(f"A supernet needs a genome, such as xiyolo-n, and {model} is a baseline.")
     if network.built_in_name:
         steps = SCALE_STEPS[network.built_in_name[-1]]
-        base = _grown_to(base, scaled(nano_skeleton(base.size, base.classes), steps))
+        base = replace(scaled(skeleton_for(kind, dataset, base.size), steps), size=base.size)
     return Space(base, kind)
 
 
@@ -62,16 +63,6 @@ def train_supernet(
     subnet_at = partial(_subnet_at, space, settings.seed)
     job = Job(largest, convs, dataset, settings, inherited, subnet_at, {"space": space.to_json()})
     return run_job(job, out, on_step)
-
-
-def _grown_to(genome: Genome, least: Genome) -> Genome:
-    stages = tuple(
-        own._replace(repeats=max(own.repeats, other.repeats), width=max(own.width, other.width))
-        for own, other in zip(genome.stages, least.stages, strict=True)
-    )
-    ends = ("stem_width", "head_width", "head_repeats")
-    extents = {name: max(getattr(genome, name), getattr(least, name)) for name in ends}
-    return replace(genome, stages=stages, **extents)
 
 
 def _subnet_at(space: Space, seed: int, step: int) -> Genome:

@@ -7,8 +7,10 @@ from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets import Dataset
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.checkpoint import Checkpoint, read_checkpoint
-from xiyolo_search.networks.loading import Network, load_network
-from xiyolo_search.networks.size import SizeLike
+from xiyolo_search.networks.genome import Genome
+from xiyolo_search.networks.loading import Network, load_network, with_strides_for
+from xiyolo_search.networks.size import STEP_PX, SizeLike
+from xiyolo_search.networks.strides import reach_px
 from xiyolo_search.networks.weights import learned_convs
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
@@ -16,6 +18,8 @@ from xiyolo_search.training.record import Record
 from xiyolo_search.training.settings import DEFAULT_SETTINGS, Settings
 from xiyolo_search.training.subnets import subnet_weights
 from xiyolo_search.training.trainer import OnStep, run_job
+
+_MOST_BEYOND_REACH = 0.02
 
 
 def train(
@@ -54,4 +58,18 @@ def network_for(
         raise XiyoloError(f"The train split of {dataset.root} has no boxes to learn from.")
     network = load_network(model, size=size, dataset=dataset)
     architecture = replace(network.architecture, classes=len(dataset.class_names))
+    if isinstance(architecture, Genome):
+        _check_reach(architecture, dataset)
     return replace(network, architecture=architecture)
+
+
+def _check_reach(genome: Genome, dataset: Dataset) -> None:
+    most_px = reach_px(genome.strides)
+    share = (dataset.box_sides_px(genome.size).max(axis=1) > most_px).mean()
+    if share > _MOST_BEYOND_REACH and genome.strides[-1] < STEP_PX:
+        raise XiyoloError(
+            f"This network cannot give a box longer than {most_px} px, as {share:.0%} of those in "
+            f"{dataset.root} are at {genome.size} px. Set strides = "
+            f"{list(with_strides_for(dataset, genome).strides)} in its genome file, or name a "
+            "built-in network, whose strides follow the data; --init keeps a run's weights."
+        )

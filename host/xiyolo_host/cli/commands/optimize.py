@@ -23,7 +23,7 @@ _QUICK = {
 
 
 @click.command("optimize")
-@click.option("--data", type=click.Path(path_type=Path), help="A YOLO, VOC or COCO data set.")
+@click.option("--data", type=click.Path(path_type=Path), help="A labelled data set.")
 @click.option("--budget", help=search_options.BUDGET_HELP)
 @device_options.delegate
 @click.option(
@@ -45,8 +45,8 @@ _QUICK = {
 @click.option("--size", metavar="PX|WxH", help="The largest input.  [default: by data, up to 640]")
 @click.option(
     "--space",
-    type=click.Choice(["full", "paper"], case_sensitive=False),
-    help="paper varies only (r, k, t).  [default: full]",
+    type=click.Choice(["shape", "full", "paper"], case_sensitive=False),
+    help="What varies: the shape, each unit's (r, k, t) too, or those alone.  [default: shape]",
 )
 @click.option("--base", metavar="MODEL", help="The largest genome.  [default: by budget]")
 @click.option("--samples", type=int, help="Networks to calibrate on.  [default: 20]")

@@ -10,9 +10,7 @@ from xiyolo_host.cli import options
 
 @click.command("train")
 @click.argument("model")
-@click.option(
-    "--data", required=True, type=click.Path(path_type=Path), help="A YOLO, VOC or COCO data set."
-)
+@click.option("--data", required=True, type=click.Path(path_type=Path), help="A labelled data set.")
 @click.option(
     "--out",
     required=True,
@@ -37,8 +35,9 @@ from xiyolo_host.cli import options
 @click.option("--supernet", is_flag=True, help="Train all of MODEL's subnets, for `search`.")
 @click.option(
     "--space",
-    type=click.Choice(["full", "paper"], case_sensitive=False),
-    help="A supernet's choices; paper varies only (r, k, t).  [default: full]",
+    type=click.Choice(["shape", "full", "paper"], case_sensitive=False),
+    help="What a supernet varies: its shape, each unit's (r, k, t) too, or those alone.  "
+    "[default: shape]",
 )
 @click.option("--max-minutes", type=float, help="Stop after this long, ready to resume.")
 @options.as_json
@@ -80,7 +79,7 @@ def command(
         console.warn(warning)
     with training_progress(leads) as on_step:
         if supernet:
-            choices = space_for(model, dataset, size, space or "full")
+            choices = space_for(model, dataset, size, space or "shape")
             record = train_supernet(choices, dataset, out, settings, init=init, on_step=on_step)
         else:
             record = train(model, dataset, out, settings, size=size, init=init, on_step=on_step)
