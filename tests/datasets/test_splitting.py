@@ -57,10 +57,11 @@ def test_splits_are_seeded_and_survive_new_images(tmp_path):
 
 def test_a_read_only_folder_keeps_its_splits_with_the_user(tmp_path, monkeypatch):
     folder = tmp_path / "set"
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
     first = split_of(folder, "bcdefgh")
     assert not (folder / SPLITS_FILE).exists()
+    assert len(list(tmp_path.glob("home/xiyolo/splits/*.json"))) == 1
     assert split_of(folder, "a") == first | {"a": "train"}
 
 

@@ -10,7 +10,7 @@ import pytest
 from tests.cli import run_cli
 
 ESTIMATOR = Path(__file__).parents[1] / "estimator" / "fixtures" / "estimator-v1.json"
-ABSENT = "ai_edge_litert flatbuffers paramiko psutil pymavlink pyulog serial"
+ABSENT = "ai_edge_litert flatbuffers paramiko platformdirs psutil pymavlink pyulog serial"
 SCRIPT = f"""
 import json, sys
 sys.modules.update(dict.fromkeys({ABSENT.split()}))

@@ -14,7 +14,7 @@ from xiyolo_host.cli import commands
 
 # What a GPU server with the usual scientific libraries may still lack.
 _WHEELS = {"yaml": "PyYAML", "ai_edge_litert": "ai-edge-litert"} | {
-    name: name for name in ("hotcoco", "flatbuffers", "paramiko", "psutil")
+    name: name for name in ("hotcoco", "flatbuffers", "paramiko", "platformdirs", "psutil")
 }
 _HOW_TO_GET = {
     module: f"This needs {wheel}. Run `pip install {wheel}` or, with no network, carry over what "

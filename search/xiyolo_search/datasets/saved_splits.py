@@ -5,8 +5,6 @@ import json
 import os
 from pathlib import Path
 
-import click
-
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_estimator.files import write_atomically
 
@@ -28,8 +26,10 @@ def _writable_file(root: Path) -> Path:
     """In the data set's folder or, if that is read-only, in the user's own."""
     if os.access(root, os.W_OK):
         return root / SPLITS_FILE
+    import platformdirs
+
     digest = hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:16]
-    return Path(click.get_app_dir("xiyolo"), "splits", f"{digest}.json")
+    return platformdirs.user_data_path("xiyolo") / "splits" / f"{digest}.json"
 
 
 def _read(file: Path) -> dict[str, str]:
