@@ -9,7 +9,7 @@ import pytest
 from tests.datasets.building import stems, write, write_yolo
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets import load_dataset
-from xiyolo_search.datasets.saved_splits import SPLITS_FILE
+from xiyolo_search.datasets.saved_splits import SPLITS_FILE, save_splits
 
 
 def split_of(folder, names=()):
@@ -63,6 +63,15 @@ def test_a_read_only_folder_keeps_its_splits_with_the_user(tmp_path, monkeypatch
     assert not (folder / SPLITS_FILE).exists()
     assert len(list(tmp_path.glob("home/xiyolo/splits/*.json"))) == 1
     assert split_of(folder, "a") == first | {"a": "train"}
+
+
+def test_a_read_only_images_folder_keeps_the_splits_that_were_made_for_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    write_yolo(tmp_path / "set/images", tmp_path / "set/labels", "abc")
+    save_splits(tmp_path / "set/images", {"a.jpg": "test", "b.jpg": "val", "c.jpg": "train"})
+    found = stems(load_dataset(tmp_path / "set/images"))
+    assert found == {"test": ["a"], "val": ["b"], "train": ["c"]}
 
 
 def test_stored_splits(tmp_path):

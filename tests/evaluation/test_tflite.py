@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,9 +10,10 @@ from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.evaluation import detect_image
 from xiyolo_search.evaluation.models import load_detector
 from xiyolo_search.evaluation.tflite_detector import TfliteDetector
-from xiyolo_search.evaluation.yolo_outputs import recognise_layout
 from xiyolo_search.export.tflite import export_tflite
-from xiyolo_search.networks.loading import Network
+from xiyolo_search.networks.loading import Network, load_network
+from xiyolo_search.networks.size import Size
+from xiyolo_search.networks.strides import STRIDE_SETS
 from xiyolo_search.training.inference import TorchDetector
 
 
@@ -39,10 +42,11 @@ def test_our_export_gives_what_torch_gives():
     assert scores == pytest.approx(torch_scores, rel=1e-3)
 
 
-@pytest.mark.parametrize("points", [8 * 12 + 4 * 6, 16 * 24 + 8 * 12, 4 * 6])
-def test_a_head_may_have_other_strides(points):
-    layout = recognise_layout((1, 7, points), (64, 96))
-    assert (layout.kind, layout.class_count) == ("channels_first", 3)
+@pytest.mark.parametrize("strides", STRIDE_SETS)
+def test_our_own_files_are_read_whatever_their_strides(strides):
+    # The usual strides give 84 points at this size, and 80 classes give 84 rows.
+    genome = replace(uniform_genome(), size=Size(64, 64), classes=80, strides=strides)
+    assert len(TfliteDetector(export_tflite(load_network(genome), "fp32")).class_names) == 80
 
 
 def test_scores_on_the_scale_of_pixels_are_warned_of(tmp_path):

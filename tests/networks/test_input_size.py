@@ -68,5 +68,11 @@ def test_measure_predict_export_and_eval_agree(folder, tmp_path):
 
 
 def test_a_square_reference_for_a_budget_stays_square_beside_data(folder):
-    _, size = _table_and_size("yolov8n@64", uniform_genome())
+    _, size = _table_and_size("yolov8n@64", uniform_genome(), folder / "data")
     assert load_dataset(folder / "data").input_size(size) == (64, 64)
+
+
+def test_a_built_in_genome_in_a_budget_is_the_network_that_would_be_measured(folder):
+    table, size = _table_and_size("xiyolo-n", uniform_genome(), folder / "data")
+    measured = prepare_model("xiyolo-n", dataset=load_dataset(folder / "data"), size=size)
+    assert table.macs == measured.op_table.macs

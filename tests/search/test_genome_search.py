@@ -48,6 +48,13 @@ def test_with_no_device_the_winner_is_the_best_within_the_upper_bound(estimator,
     assert outcome.front[-1].net_mj > 9
 
 
+def test_of_subnets_that_score_alike_the_one_with_the_most_work_wins(estimator, tmp_path):
+    outcome = run(estimator, Limits(9), tmp_path, score=lambda genome: 0.5)
+    within = [subnet for subnet in outcome.scored if subnet.predicted.net_mj_high <= 9]
+    assert outcome.winner == max(within, key=lambda subnet: table_of(subnet.genome).macs)
+    assert outcome.winner.accuracy == 0.5
+
+
 def test_a_finished_search_is_not_repeated(estimator, tmp_path):
     first = run(estimator, Limits(9), tmp_path)
     assert run(estimator, Limits(9), tmp_path, score=pytest.fail) == first

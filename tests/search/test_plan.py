@@ -70,6 +70,13 @@ def test_a_supernet_serves_a_nearby_budget_and_a_far_one_is_refused(mission):
         make_plan(mission(100))
 
 
+def test_a_supernet_under_way_decides_the_space(mission):
+    first = mission(11)
+    space = make_plan(replace(first, request=replace(first.request, space="full"))).space
+    train_supernet(space, first.dataset, first.supernet, TrainingSettings(epochs=1))
+    assert make_plan(first).space == space
+
+
 def test_training_is_timed_on_data_that_are_mostly_empty_frames(mission, tmp_path, monkeypatch):
     monkeypatch.setattr("xiyolo_host.optimizing.plan._TIMED_IMAGES", 3)
     for name in ("0000.txt", "0002.txt"):

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from tests.cli import run_json
+from tests.networks.stored import write_run
 from tests.training.tiny import TINY
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.networks.architecture import build_graph
 from xiyolo_search.networks.loading import load_network
 from xiyolo_search.networks.strides import strides_for
 from xiyolo_search.networks.weights import learned_convs
+from xiyolo_search.search.scaling import scaled
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.settings import Settings
 from xiyolo_search.training.train import network_for, train
@@ -41,8 +43,22 @@ def test_a_built_in_network_reaches_the_datas_largest_boxes(shapes):
 
 
 def test_a_genome_that_cannot_reach_them_is_refused(shapes):
-    with pytest.raises(XiyoloError, match=r"longer than 120 px.*strides = \[8, 16, 32\]"):
+    with pytest.raises(XiyoloError, match=r"longer than 120 px.*strides = \[4, 16, 32\]"):
         network_for(FINE, shapes, 2048)
+
+
+def test_a_run_gains_the_strides_that_larger_objects_need(shapes, tmp_path):
+    write_run(tmp_path / "small", FINE)
+    assert network_for(tmp_path / "small", shapes).architecture == FINE
+    assert not load_network(tmp_path / "small", size="96x96").warnings
+    assert "no box longer than 120" in load_network(tmp_path / "small", size=416).warnings[0]
+    few = replace(shapes, splits={name: each[:2] for name, each in shapes.splits.items()})
+    train(tmp_path / "small", few, tmp_path / "large", Settings(1, batch=2), size=640)
+    assert load_network(tmp_path / "large").graph.strides == (4, 16)
+
+
+def test_scaling_adds_a_stride_once_the_input_outgrows_its_room():
+    assert [scaled(FINE, steps).strides for steps in (-3, 2, 3)] == [(4,), (4,), (4, 16)]
 
 
 def test_a_plain_network_learns_at_stride_4_and_its_file_agrees(shapes, shapes_path, tmp_path):

@@ -28,8 +28,9 @@ def main() -> None:
     parser.add_argument("steps", nargs="*", metavar="STEP", help=f"of: {', '.join(steps)}")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--data", type=Path, default=SHARED_DATA / "hit-uav")
+    parser.add_argument("--seed", type=int, default=0, help="of the runs from scratch")
     arguments = parser.parse_args()
-    experiment = Experiment(load_dataset(arguments.data), arguments.out)
+    experiment = Experiment(load_dataset(arguments.data), arguments.out, arguments.seed)
     if unknown := set(arguments.steps).difference(steps):
         parser.error(f"there is no step {min(unknown)!r}")
     for step in arguments.steps or steps:

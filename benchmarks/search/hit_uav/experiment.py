@@ -47,6 +47,8 @@ TIMED_SUBNETS, RANKED_SUBNETS = 40, 8
 class Experiment:
     dataset: Dataset
     out: Path
+    seed: int = 0
+    """Of the runs from scratch. The search always has seed 0."""
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -61,11 +63,11 @@ class Experiment:
 
     def run_of(self, architecture: Architecture, epochs: int = EPOCHS) -> Path:
         name = getattr(architecture, "name", fingerprint(architecture))
-        return self.out / "runs" / f"{name}-{architecture.size}-{epochs}"
+        return self.out / f"seed-{self.seed}" / f"{name}-{architecture.size}-{epochs}"
 
     def trained(self, architecture: Architecture, epochs: int = EPOCHS) -> Path:
         run = self.run_of(architecture, epochs)
-        record = train(architecture, self.dataset, run, Settings(epochs))
+        record = train(architecture, self.dataset, run, Settings(epochs, seed=self.seed))
         print(f"{run.name}: val mAP50 {record.kept.map50:.3f}", flush=True)
         return run
 

@@ -1,5 +1,7 @@
 """What `search` and `optimize` print."""
 
+import shlex
+
 import click
 from rich.table import Table
 
@@ -71,7 +73,8 @@ def print_optimized(optimized: Optimized, as_json: bool) -> None:
         console.stdout.print(table)
         console.stdout.print(
             f"Budget: {budget_mj:.4g} mJ\nModel to fly: {winner.exported.file}\n"
-            f"Report: {optimized.report_file}",
+            f"Report: {optimized.report_file}\n"
+            f"To try it: xiyolo-host detect {shlex.quote(str(winner.exported.file))} IMAGES",
             soft_wrap=True,
         )
     for each in models:

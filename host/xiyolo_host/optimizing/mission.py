@@ -34,7 +34,8 @@ class Request:
     budget: str | float
     size: str | None = None
     """The largest input. By default the images' own, up to 640."""
-    space: str = "shape"
+    space: str | None = None
+    """By default that of the supernet in `out`, or else "shape"."""
     base: str | None = None
     """The deepest and widest genome. By default one that suits the budget."""
     samples: int = 20

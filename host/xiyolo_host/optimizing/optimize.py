@@ -88,8 +88,8 @@ def optimize(mission: Mission, plan: Plan | None = None) -> Optimized:
         train_and_export(mission, plan, f"xiyolo-{fingerprint(genome)[:6]}", genome, supernet)
     ]
     for model in request.baselines:
-        architecture = load_network(model, size=plan.space.base.size).architecture
-        architecture = replace(architecture, classes=genome.classes)
+        baseline = load_network(model, size=plan.space.base.size, dataset=mission.dataset)
+        architecture = replace(baseline.architecture, classes=genome.classes)
         exported.append(train_and_export(mission, plan, run_name(model), architecture))
     winner, *baselines = (measure_exported(mission, each) for each in exported)
     _report([winner, *baselines], out / REPORT_FILE, mission.say)

@@ -25,9 +25,9 @@ from xiyolo_search.search.budget import energy_source, rounded_up
 from xiyolo_search.search.finalists import FINALIST_CAUTIONS
 from xiyolo_search.search.journal import fingerprint
 from xiyolo_search.search.memory import memory_mb
-from xiyolo_search.search.scaling import scaled
+from xiyolo_search.search.scaling import scaled_at_its_size
 from xiyolo_search.search.skeletons import skeleton_for
-from xiyolo_search.search.space import Space
+from xiyolo_search.search.space import DEFAULT_KIND, Space
 from xiyolo_search.search.space_features import table_of
 from xiyolo_search.training.settings import Settings
 
@@ -65,7 +65,9 @@ def make_plan(mission: Mission) -> Plan:
             raise XiyoloError(f"The {split} split of {request.data} has no boxes.")
     for baseline in request.baselines:
         load_network(baseline)
-    space = Space(_first_base(mission), request.space)
+    trained = _trained_space(mission)
+    kind = request.space or (trained.kind if trained else DEFAULT_KIND)
+    space = Space(_first_base(mission, kind), kind)
     probe = _probe(mission, space.base)
     budget_mj = measured_budget_mj(
         request.budget, space.base, request.data, mission.measurements, mission.say
@@ -75,9 +77,12 @@ def make_plan(mission: Mission) -> Plan:
         wanted_mj = _BASE_OVER_BUDGET[space.kind] * (budget_mj if 0 < budget_mj < inf else 1e-9)
         steps = np.clip(log(wanted_mj / probe.sample.net_mj, _ENERGY_A_STEP), *_STEPS)
         # Energy falls less than work where a device has a large fixed cost: then try the least.
-        bases = (replace(scaled(space.base, s), size=space.base.size) for s in (steps, _STEPS[0]))
+        bases = (scaled_at_its_size(space.base, s) for s in (steps, _STEPS[0]))
         spaces = [replace(space, base=base) for base in bases]
-    space = _as_trained(mission, _first_feasible(mission, spaces, budget_mj))
+    space = _first_feasible(mission, spaces, budget_mj)
+    if trained:
+        _check_alike(mission, trained, space)
+        space = trained
     _first_feasible(mission, [space], budget_mj)
     models = request.samples + len(FINALIST_CAUTIONS) + 1 + len(request.baselines)
     hours = None if mission.turn.only == "drone" else _training_hours(mission, space)
@@ -88,12 +93,14 @@ def with_boxes(samples: list[Sample]) -> list[Sample]:
     return [sample for sample in samples if not sample.ignore.all()]
 
 
-def _as_trained(mission: Mission, space: Space) -> Space:
+def _trained_space(mission: Mission) -> Space | None:
     """A supernet that is under way fixes the space, so a nearby budget does not lose its hours."""
     files = (mission.supernet / name for name in (MODEL_FILE, STATE_FILE))
-    if not (file := next(filter(Path.exists, files), None)):
-        return space
-    trained = Space.from_json(read_checkpoint(file).details["space"])
+    file = next(filter(Path.exists, files), None)
+    return Space.from_json(read_checkpoint(file).details["space"]) if file else None
+
+
+def _check_alike(mission: Mission, trained: Space, space: Space) -> None:
     own, wanted = trained.base, space.base
     is_alike = (
         mission.request.base is None
@@ -105,7 +112,6 @@ def _as_trained(mission: Mission, space: Space) -> Space:
             f"{mission.supernet} was trained for other data, another --base, --size or --space, "
             "or a very different budget. Choose another --out."
         )
-    return trained
 
 
 def _first_feasible(mission: Mission, spaces: list[Space], budget_mj: float) -> Space:
@@ -129,10 +135,10 @@ def _first_feasible(mission: Mission, spaces: list[Space], budget_mj: float) -> 
     raise XiyoloError("\n".join(misses))
 
 
-def _first_base(mission: Mission) -> Genome:
+def _first_base(mission: Mission, kind: str) -> Genome:
     request, dataset = mission.request, mission.dataset
     if request.base is None:
-        return skeleton_for(request.space, dataset, dataset.input_size(request.size))
+        return skeleton_for(kind, dataset, dataset.input_size(request.size))
     base = load_network(request.base, size=request.size, dataset=dataset).architecture
     if not isinstance(base, Genome):
         raise UsageError(f"--base needs a genome, and {request.base} is a baseline.")

@@ -56,7 +56,9 @@ def scale(
     elif estimator is None:
         raise UsageError("--budget needs --estimator, to tell what each scale costs.")
     else:
-        budgets_mj = [predicted_budget_mj(budget, genome, estimator, say) for budget in budgets]
+        budgets_mj = [
+            predicted_budget_mj(budget, genome, None, estimator, say) for budget in budgets
+        ]
         genomes = _largest_within(genome, budgets_mj, estimator)
     scales = []
     for name, each in genomes.items():

@@ -113,7 +113,7 @@ def search(
     if measurements:
         limits = options.limits(measured_budget_mj(budget, space.base, data, measurements, say))
     else:
-        limits = options.limits(predicted_budget_mj(budget, space.base, estimator, say))
+        limits = options.limits(predicted_budget_mj(budget, space.base, data, estimator, say))
     costs = GenomeCosts(space, estimator, limits)
     costs.require_feasible(caution=0 if bench else 1)
     dataset = load_dataset(data)

@@ -11,7 +11,7 @@ from xiyolo_search.datasets.files import IMAGE_SUFFIXES, find_files, find_images
 from xiyolo_search.datasets.label_files import CLASS_LISTS, NoLabelsError, is_beside_its_labels
 from xiyolo_search.datasets.plain_folder import listed_classes, read_plain_folder
 from xiyolo_search.datasets.samples import Dataset, tidy_names
-from xiyolo_search.datasets.saved_splits import SPLITS_FILE
+from xiyolo_search.datasets.saved_splits import load_splits
 from xiyolo_search.datasets.splitting import complete_splits
 from xiyolo_search.datasets.yolo import numbered_classes, read_yolo
 
@@ -49,7 +49,7 @@ def _read_layout(path: Path, flaws: Flaws) -> tuple[Path, Contents]:
         if description := _find_description(path):
             return description.path.parent, _read_described(description, flaws)
         root, names = path, []
-        if is_beside_its_labels(path) and not (path / SPLITS_FILE).exists():
+        if is_beside_its_labels(path) and not load_splits(path):
             root = path.parent  # which has the classes and the splits of these images
             names = description.class_names() if (description := _find_description(root)) else []
         return root, read_plain_folder(root, find_images(path), names, flaws)

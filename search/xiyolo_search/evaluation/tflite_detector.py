@@ -11,7 +11,8 @@ from ai_edge_litert.interpreter import Interpreter
 
 from xiyolo_estimator.errors import XiyoloError
 from xiyolo_search.datasets.samples import tidy_names
-from xiyolo_search.evaluation.yolo_outputs import recognise_layout
+from xiyolo_search.evaluation.yolo_outputs import OutputLayout, recognise_layout
+from xiyolo_search.export.inspect import is_ours
 
 _MOST_THREADS = 8
 _COARSEST_SCORE_STEP = 0.05
@@ -32,7 +33,12 @@ class TfliteDetector:
         self._is_nchw = len(shape) == 4 and shape[3] not in (1, 3)
         height, width, self._channels = shape[2:] + shape[1:2] if self._is_nchw else shape[1:]
         self.input_size: tuple[int, int] = height, width
-        layout = recognise_layout(tuple(self._output["shape"].tolist()), self.input_size)
+        output_shape = tuple(self._output["shape"].tolist())
+        layout: OutputLayout | None
+        if is_ours(content):  # whose strides could make its shape look like another layout
+            layout = OutputLayout("channels_first", output_shape[1] - 4, self.input_size)
+        else:
+            layout = recognise_layout(output_shape, self.input_size)
         if layout is None:
             raise _not_yolo(inputs, outputs)
         self._layout = layout

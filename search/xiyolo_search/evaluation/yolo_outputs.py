@@ -1,16 +1,12 @@
 """The output layouts of YOLO files, each turned into boxes and class scores."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
 _USUAL_STRIDE_SETS = ((8, 16, 32), (4, 8, 16, 32), (8, 16, 32, 64))
-# A genome may have these. They are tried last, as so many counts could fit an axis by chance.
-_ANY_STRIDE_SETS = [each for n in range(1, 6) for each in combinations((4, 8, 16, 32, 64), n)]
 _YOLOV5_ANCHORS = 3
 # No file says whether its boxes are fractions of the input or pixels. Their median tells.
 _LARGEST_FRACTION = 4
@@ -49,7 +45,7 @@ def recognise_layout(shape: tuple[int, ...], input_size: tuple[int, int]) -> Out
     if len(shape) != 3 or min(shape[1:]) < 5:
         return None
     _, rows, columns = shape
-    point_counts = _point_counts(input_size, _USUAL_STRIDE_SETS)
+    point_counts = _point_counts(input_size)
     if columns in point_counts:
         return OutputLayout("channels_first", rows - 4, input_size)
     if rows / _YOLOV5_ANCHORS in point_counts and columns > 5:
@@ -58,13 +54,11 @@ def recognise_layout(shape: tuple[int, ...], input_size: tuple[int, int]) -> Out
         return OutputLayout("finished", None, input_size)
     if rows in point_counts:
         return OutputLayout("channels_last", columns - 4, input_size)
-    if columns in _point_counts(input_size, _ANY_STRIDE_SETS):
-        return OutputLayout("channels_first", rows - 4, input_size)
     return None
 
 
-def _point_counts(input_size: tuple[int, int], stride_sets: Iterable[Iterable[int]]) -> set[int]:
+def _point_counts(input_size: tuple[int, int]) -> set[int]:
     return {
         sum(math.prod(math.ceil(side / stride) for side in input_size) for stride in strides)
-        for strides in stride_sets
+        for strides in _USUAL_STRIDE_SETS
     }

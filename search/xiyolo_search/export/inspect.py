@@ -36,14 +36,24 @@ def inspect_tflite(content: bytes, subgraph: Subgraph | None = None) -> TfliteIn
     try:
         model = schema.Model.GetRootAs(content)
         precision = _precision(model, subgraph)
-        for entry in map(model.Metadata, range(model.MetadataLength())):
-            if entry.Name() == METADATA_NAME.encode():
-                ours = json.loads(model.Buffers(entry.Buffer()).DataAsNumpy().tobytes())
-                names = tuple(map(str, ours["class_names"]))
-                return TfliteInfo(precision, ours["untrained"], names, ours["calibrated_on_noise"])
+        if entry := _our_entry(model):
+            ours = json.loads(model.Buffers(entry.Buffer()).DataAsNumpy().tobytes())
+            names = tuple(map(str, ours["class_names"]))
+            return TfliteInfo(precision, ours["untrained"], names, ours["calibrated_on_noise"])
     except (struct.error, AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged_model() from error
     return TfliteInfo(precision, None, _ultralytics_class_names(content))
+
+
+def is_ours(content: bytes) -> bool:
+    from ai_edge_litert import schema_py_generated as schema
+
+    return _our_entry(schema.Model.GetRootAs(content)) is not None
+
+
+def _our_entry(model: Any) -> Any:
+    entries = map(model.Metadata, range(model.MetadataLength()))
+    return next((entry for entry in entries if entry.Name() == METADATA_NAME.encode()), None)
 
 
 def _precision(model: Any, subgraph: Subgraph) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import truediv
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from xiyolo_search.networks.checkpoint import MODEL_FILE, read_checkpoint
 from xiyolo_search.networks.genome import CLASS_COUNTS, Genome, read_genome
 from xiyolo_search.networks.graph import Graph
 from xiyolo_search.networks.size import Size, SizeLike, parse_size
-from xiyolo_search.networks.strides import strides_for
+from xiyolo_search.networks.strides import after_enlarging, reach_px, strides_for
 from xiyolo_search.networks.untrained import untrained_weights
 from xiyolo_search.networks.weights import Weights
 
@@ -78,6 +79,7 @@ def load_network(
         if size is not None or network.built_in_name:
             size = dataset.input_size(size)
     if size is not None:
+        network = replace(network, warnings=network.warnings + _outgrown(network, parse_size(size)))
         architecture = replace(architecture, size=parse_size(size))
     if dataset and network.built_in_name and isinstance(architecture, Genome):
         architecture = with_strides_for(dataset, architecture)
@@ -93,6 +95,19 @@ def load_network(
 def with_strides_for(dataset: "Dataset", genome: Genome) -> Genome:
     sides_px = dataset.box_sides_px(genome.size)
     return replace(genome, strides=strides_for(sides_px)) if len(sides_px) else genome
+
+
+def _outgrown(network: Network, size: Size) -> tuple[str, ...]:
+    own = network.architecture
+    if not network.trained or not isinstance(own, Genome):
+        return ()
+    if after_enlarging(own.strides, min(map(truediv, size, own.size))) == own.strides:
+        return ()
+    return (
+        f"The run was trained at {own.size} px and gives no box longer than "
+        f"{reach_px(own.strides)} px, so at {size} it may miss large objects. Fine-tune it at "
+        "that size, which adds the strides that they need.",
+    )
 
 
 def _split_size(model: str | Path) -> tuple[str, Size | None]:

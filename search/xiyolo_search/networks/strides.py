@@ -10,7 +10,8 @@ BINS = 16
 """A box's side lies from 0 to BINS - 1 strides from its point."""
 
 _SMALL_PX, _SMALL_SHARE = 16, 0.25
-_REACH_USED, _SHARE_REACHED = 0.8, 0.995
+_SHARE_REACHED = 0.995
+_ROOM = 1.25
 
 
 def reach_px(strides: tuple[int, ...]) -> int:
@@ -21,6 +22,20 @@ def reach_px(strides: tuple[int, ...]) -> int:
 def strides_for(sides_px: np.ndarray) -> tuple[int, ...]:
     """The fewest levels that serve boxes of these (width, height), in the input's pixels."""
     has_small = np.quantile(np.sqrt(sides_px.prod(axis=1)), _SMALL_SHARE) < _SMALL_PX
-    longest_px = np.quantile(sides_px.max(axis=1), _SHARE_REACHED)
-    fitting = [strides for strides in STRIDE_SETS if (strides[0] < FINEST_MAP) == has_small]
-    return next((s for s in fitting if longest_px <= _REACH_USED * reach_px(s)), fitting[-1])
+    return reaching((4,) if has_small else (8,), longest_px(sides_px))
+
+
+def longest_px(sides_px: np.ndarray) -> float:
+    """The longest side, but for a few outliers."""
+    return float(np.quantile(sides_px.max(axis=1), _SHARE_REACHED))
+
+
+def reaching(strides: tuple[int, ...], side_px: float) -> tuple[int, ...]:
+    """`strides`, with coarser ones added until a box so long fits with room, or none is left."""
+    grown = [each for each in STRIDE_SETS if each[: len(strides)] == strides]
+    return next((each for each in grown if side_px * _ROOM <= reach_px(each)), grown[-1])
+
+
+def after_enlarging(strides: tuple[int, ...], factor: float) -> tuple[int, ...]:
+    """The strides that still hold every box that `strides` held with room."""
+    return reaching(strides, factor * reach_px(strides) / _ROOM**2)

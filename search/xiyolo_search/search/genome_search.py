@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -28,6 +29,9 @@ Measure = Callable[[Genome], Sample | None]
 _SURVEY_SHARE = 0.1
 _ATTEMPTS = 3
 _RETRY_SHARE = 0.25
+# Shared weights under-rate large subnets, whose last channels and units are trained least. So a
+# subnet's merit is its accuracy times its MACs to this power: 5% more for twice the work.
+_CAPACITY_POWER = 0.07
 
 
 @dataclass(frozen=True)
@@ -80,17 +84,27 @@ def search_genomes(
     space = costs.space
     cautions = FINALIST_CAUTIONS[:-1] if measure else (1.0,)
 
-    def evaluate(candidate: Candidate) -> float:
-        return score(space.genome(candidate))
+    @cache
+    def credit(candidate: Candidate) -> float:
+        return table_of(space.genome(candidate)).macs ** _CAPACITY_POWER
+
+    def merits(scores: Scores) -> Scores:
+        return {candidate: accuracy * credit(candidate) for candidate, accuracy in scores.items()}
 
     def go_on(scores: Scores, effort: Effort) -> Scores:
         def work() -> list[tuple[Candidate, float]]:
-            starts = scores or {c: evaluate(c) for c in _survey(space, effort)}
-            return list(ascend(costs.problem, evaluate, effort, cautions, starts).items())
+            found = dict(scores) or {c: score(space.genome(c)) for c in _survey(space, effort)}
+
+            def merit(candidate: Candidate) -> float:
+                found[candidate] = score(space.genome(candidate))
+                return found[candidate] * credit(candidate)
+
+            ascend(costs.problem, merit, effort, cautions, merits(found))
+            return list(found.items())
 
         costs.require_feasible(cautions[0])
         # Kept whole, as another machine's rounding could take a replay down another path.
-        key = fingerprint(effort, cautions, costs.limits, costs.estimator.samples)
+        key = fingerprint(effort, cautions, _CAPACITY_POWER, costs.limits, costs.estimator.samples)
         return {tuple(c): accuracy for c, accuracy in journal.remember(f"search-{key}", work)}
 
     scores = go_on({}, effort)
@@ -101,7 +115,7 @@ def search_genomes(
         met_limits = dict(zip(scores, fits, strict=True))
     else:
         for attempt in range(1, _ATTEMPTS + 1):
-            for candidate in finalists(costs.problem, scores, met_limits):
+            for candidate in finalists(costs.problem, merits(scores), met_limits):
                 genome = space.genome(candidate)
                 sample = measured[candidate] = measure(genome)
                 met_limits[candidate] = _meets(sample, genome, costs.limits)
@@ -111,7 +125,9 @@ def search_genomes(
             more = len(scores) + ceil(_RETRY_SHARE * effort.evaluations)
             scores = go_on(scores, replace(effort, evaluations=more, seed=effort.seed + attempt))
     subnets = {c: _subnet(costs, c, scores[c], measured.get(c)) for c in scores}
-    winner = max((c for c in met_limits if met_limits[c]), key=scores.__getitem__, default=None)
+    winner = max(
+        (c for c in met_limits if met_limits[c]), key=merits(scores).__getitem__, default=None
+    )
     scored = list(subnets.values())
     front = pareto_front(np.array([s.net_mj for s in scored]), as_arrays(scores)[1])
     return Outcome(subnets[winner] if winner else None, [scored[row] for row in front], scored)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from xiyolo_search.networks.genome import REPEATS, WIDTHS, Genome
 from xiyolo_search.networks.size import MAX_SIDE_PX, STEP_PX, Size
+from xiyolo_search.networks.strides import after_enlarging
 
 # One step about doubles the energy, as a step from n to s or from s to m does for YOLO.
 _DEPTH_A_STEP, _WIDTH_A_STEP, _SIZE_A_STEP = 1.25, 1.5, 1.1
@@ -11,7 +12,14 @@ SCALE_STEPS = {"n": 0, "s": 1, "m": 2}
 
 
 def scaled(genome: Genome, steps: float) -> Genome:
-    """`genome` grown by `steps`, or shrunk if negative. No stage gains or loses its last unit."""
+    """`genome` grown by `steps`, or shrunk if negative."""
+    factor = _SIZE_A_STEP**steps
+    size, strides = scaled_size(genome.size, factor), after_enlarging(genome.strides, factor)
+    return replace(scaled_at_its_size(genome, steps), size=size, strides=strides)
+
+
+def scaled_at_its_size(genome: Genome, steps: float) -> Genome:
+    """Depth and width alone. No stage gains or loses its last unit."""
     depth, width = _DEPTH_A_STEP**steps, _WIDTH_A_STEP**steps
     stages = tuple(
         stage._replace(
@@ -25,7 +33,6 @@ def scaled(genome: Genome, steps: float) -> Genome:
         stages=stages,
         stem_width=scaled_width(genome.stem_width, width),
         head_width=scaled_width(genome.head_width, width),
-        size=scaled_size(genome.size, _SIZE_A_STEP**steps),
     )
 
 

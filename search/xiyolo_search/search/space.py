@@ -22,13 +22,16 @@ from xiyolo_search.networks.genome import (
 from xiyolo_search.networks.size import Size
 from xiyolo_search.networks.strides import STRIDE_SETS
 from xiyolo_search.search.problem import Gene, Population
-from xiyolo_search.search.scaling import SCALE_STEPS, scaled, scaled_size, scaled_width
+from xiyolo_search.search.scaling import SCALE_STEPS, scaled_at_its_size, scaled_size, scaled_width
 
 SPACE_KINDS = ("shape", "full", "paper")
+DEFAULT_KIND = "shape"
 UNIT_GENES = ("r", "k", "t")
 
 _WIDTH_SHARES = {"shape": (0.5, 0.75, 1.0), "full": (0.375, 0.5, 0.75, 1.0), "paper": (1.0,)}
 _SIZE_SHARES = (0.625, 0.75, 0.875, 1.0)
+# The head goes with the PAN that feeds it.
+_PREFIXES = {"backbone": ("stem", "backbone"), "fpn": ("fpn",), "pan": ("pan", "head")}
 # With no unit a backbone stage loses its whole block, which weight sharing bears badly. That is
 # worth the risk only in the first stage, whose maps are the largest.
 _KEEP_A_UNIT = ("backbone2", "backbone3", "backbone4")
@@ -86,14 +89,19 @@ class Space:
     def genes(self) -> list[Gene]:
         return [Gene(len(values), ordered=True) for values in self.choices.values()]
 
+    @cached_property
+    def shared_genes(self) -> list[str]:
+        """Those that belong to no one stage, such as the input size."""
+        owned = tuple(prefix for prefixes in _PREFIXES.values() for prefix in prefixes)
+        return [name for name in self.choices if not name.startswith(owned)]
+
     @property
     def stages(self) -> dict[str, list[int]]:
-        """The head goes with the PAN that feeds it. Any stage may trade itself for input size."""
-        prefixes = {"backbone": ("stem", "backbone"), "fpn": ("fpn",), "pan": ("pan", "head")}
+        """The genes that have a choice. Any stage may trade itself for the shared ones."""
         free = {name: i for name, i in self.column.items() if len(self.choices[name]) > 1}
         stages = {
-            stage: [i for name, i in free.items() if name.startswith((*own, "size"))]
-            for stage, own in prefixes.items()
+            stage: [i for name, i in free.items() if name.startswith((*own, *self.shared_genes))]
+            for stage, own in _PREFIXES.items()
         }
         return {stage: genes for stage, genes in stages.items() if genes}
 
@@ -161,5 +169,5 @@ def random_genomes(count: int, size: Size, classes: int, seed: int = 0) -> list[
     for steps, kind in islice(cycle(product(SCALE_STEPS.values(), SPACE_KINDS)), count):
         strides = STRIDE_SETS[rng.integers(len(STRIDE_SETS))]
         base = replace(plain, strides=strides) if kind == "shape" else nano
-        genomes.append(Space(replace(scaled(base, steps), size=size), kind).sample(rng))
+        genomes.append(Space(scaled_at_its_size(base, steps), kind).sample(rng))
     return genomes

@@ -44,7 +44,7 @@ class _Part:
     """The features of one part, for each combination of the genes that it depends on."""
 
     def __init__(self, space: Space, genes: list[str], feature_count: int) -> None:
-        genes = ["size", *genes]
+        genes = [*space.shared_genes, *genes]
         self._columns = [space.column[gene] for gene in genes]
         self._shape = [len(space.choices[gene]) for gene in genes]
         self.features = np.zeros((np.prod(self._shape), feature_count))

@@ -71,6 +71,7 @@ class RunFolder:
         if changed:
             raise XiyoloError(
                 f"{self.path} holds another run, which differs in: {', '.join(changed)}. "
-                "Repeat its command to resume it, or choose another --out."
+                "Repeat its command to resume it, or choose another --out. If this is its "
+                "command, XiYOLO was upgraded since: the changelog has the step to take."
             )
         return Record.from_json(checkpoint.details["record"]), checkpoint.weights

@@ -1,6 +1,5 @@
 """Once-for-all training (arXiv 1908.09791): one store of weights for every genome of a space."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from xiyolo_search.networks.checkpoint import read_checkpoint
 from xiyolo_search.networks.genome import Genome
 from xiyolo_search.networks.size import SizeLike
 from xiyolo_search.networks.weights import supernet_convs
-from xiyolo_search.search.scaling import SCALE_STEPS, scaled
+from xiyolo_search.search.scaling import SCALE_STEPS, scaled_at_its_size
 from xiyolo_search.search.skeletons import skeleton_for
-from xiyolo_search.search.space import Space
+from xiyolo_search.search.space import DEFAULT_KIND, Space
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
 from xiyolo_search.training.record import Record
@@ -27,7 +26,10 @@ SANDWICH_STEPS = 8
 
 
 def space_for(
-    model: str | Path | Genome, dataset: Dataset, size: SizeLike | None = None, kind: str = "shape"
+    model: str | Path | Genome,
+    dataset: Dataset,
+    size: SizeLike | None = None,
+    kind: str = DEFAULT_KIND,
 ) -> Space:
     """The space whose deepest and widest network is `model`, at the data's classes.
 
@@ -39,7 +41,7 @@ def space_for(
         raise UsageError(f"A supernet needs a genome, such as xiyolo-n, and {model} is a baseline.")
     if network.built_in_name:
         steps = SCALE_STEPS[network.built_in_name[-1]]
-        base = replace(scaled(skeleton_for(kind, dataset, base.size), steps), size=base.size)
+        base = scaled_at_its_size(skeleton_for(kind, dataset, base.size), steps)
     return Space(base, kind)
 
 

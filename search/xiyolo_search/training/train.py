@@ -8,9 +8,9 @@ from xiyolo_search.datasets import Dataset
 from xiyolo_search.networks.architecture import Architecture, build_graph
 from xiyolo_search.networks.checkpoint import Checkpoint, read_checkpoint
 from xiyolo_search.networks.genome import Genome
-from xiyolo_search.networks.loading import Network, load_network, with_strides_for
-from xiyolo_search.networks.size import STEP_PX, SizeLike
-from xiyolo_search.networks.strides import reach_px
+from xiyolo_search.networks.loading import Network, load_network
+from xiyolo_search.networks.size import SizeLike
+from xiyolo_search.networks.strides import longest_px, reach_px, reaching
 from xiyolo_search.networks.weights import learned_convs
 from xiyolo_search.training.initial_weights import fresh_weights, inherit
 from xiyolo_search.training.job import Job
@@ -59,17 +59,20 @@ def network_for(
     network = load_network(model, size=size, dataset=dataset)
     architecture = replace(network.architecture, classes=len(dataset.class_names))
     if isinstance(architecture, Genome):
-        _check_reach(architecture, dataset)
+        architecture = _reaching_the_boxes(architecture, dataset, may_grow=network.trained)
     return replace(network, architecture=architecture)
 
 
-def _check_reach(genome: Genome, dataset: Dataset) -> None:
-    most_px = reach_px(genome.strides)
-    share = (dataset.box_sides_px(genome.size).max(axis=1) > most_px).mean()
-    if share > _MOST_BEYOND_REACH and genome.strides[-1] < STEP_PX:
-        raise XiyoloError(
-            f"This network cannot give a box longer than {most_px} px, as {share:.0%} of those in "
-            f"{dataset.root} are at {genome.size} px. Set strides = "
-            f"{list(with_strides_for(dataset, genome).strides)} in its genome file, or name a "
-            "built-in network, whose strides follow the data; --init keeps a run's weights."
-        )
+def _reaching_the_boxes(genome: Genome, dataset: Dataset, may_grow: bool) -> Genome:
+    """A genome file is the user's to change, as it may have been chosen for its energy."""
+    sides_px, most_px = dataset.box_sides_px(genome.size), reach_px(genome.strides)
+    share = (sides_px.max(axis=1) > most_px).mean()
+    strides = reaching(genome.strides, longest_px(sides_px))
+    if share <= _MOST_BEYOND_REACH or strides == genome.strides:
+        return genome
+    if may_grow:
+        return replace(genome, strides=strides)
+    raise XiyoloError(
+        f"This network cannot give a box longer than {most_px} px, as {share:.0%} of those in "
+        f"{dataset.root} are at {genome.size} px. Set strides = {list(strides)} in its genome file."
+    )

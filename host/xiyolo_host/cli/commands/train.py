@@ -67,6 +67,7 @@ def command(
     from xiyolo_host.cli import console
     from xiyolo_host.cli.training_progress import training_progress
     from xiyolo_search.datasets import load_dataset
+    from xiyolo_search.search.space import DEFAULT_KIND
     from xiyolo_search.training.processes import Processes
     from xiyolo_search.training.settings import Settings
     from xiyolo_search.training.supernet import space_for, train_supernet
@@ -79,7 +80,7 @@ def command(
         console.warn(warning)
     with training_progress(leads) as on_step:
         if supernet:
-            choices = space_for(model, dataset, size, space or "shape")
+            choices = space_for(model, dataset, size, space or DEFAULT_KIND)
             record = train_supernet(choices, dataset, out, settings, init=init, on_step=on_step)
         else:
             record = train(model, dataset, out, settings, size=size, init=init, on_step=on_step)
