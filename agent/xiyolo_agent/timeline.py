@@ -85,4 +85,5 @@ class Timeline:
                 f"The sensor {self._sensor_name} has read the same for {frozen_s:.0f} s, through "
                 "load and idle: it has stalled, is too slow, or is on another rail. "
                 "`xiyolo-host doctor` lists the others."
+                + (" Or the load is too light to move it: raise --fps." if self._plan.fps else "")
             )

@@ -65,7 +65,8 @@ def test_a_bad_model_does_not_end_a_sweep_and_names_are_only_names(tmp_path, mon
 
 def test_a_paced_run_counts_frames_and_times_inferences(tmp_path):
     model = small_model(tmp_path / "small.tflite")
-    flags = ["--device", "sim", "--out", tmp_path, "--fps", 5, "--duration", 2]
+    # So light a load cannot move the sensor, which on a calmer board may then seem stalled.
+    flags = ["--device", "sim:busy", "--out", tmp_path, "--fps", 5, "--duration", 2]
     (result,) = run_json("measure", model, *flags)
     assert (result["stopped_by"], result["conditions"]["fps"]) == ("duration", 5)
     assert 8 <= result["inferences"] <= 11
