@@ -41,6 +41,8 @@ def print_search(found: Search) -> None:
         f"Plot: {found.out / PLOT_FILE}",
         soft_wrap=True,
     )
+    if winner not in found.outcome.front:
+        console.note("The winner is off the front: shared weights under-rate larger subnets.")
 
 
 def describe_plan(plan: Plan) -> str:
