@@ -50,7 +50,8 @@ def test_a_bad_model_does_not_end_a_sweep_and_names_are_only_names(tmp_path, mon
     Path("models/cut.tflite").write_bytes(odd.read_bytes()[:5000])
     Path("models/text.TFLITE").write_text("not a model")
 
-    results = run_json("measure", "models", "yolo9", "--device", "sim", *BRIEFLY, exit_code=1)
+    flags = ["--device", "sim", *BRIEFLY, "--tolerance", 0.1]  # a lucky brief run reaches 5%
+    results = run_json("measure", "models", "yolo9", *flags, exit_code=1)
 
     assert [result["model"] for result in results] == [
         *(str(odd), "models/cut.tflite", "models/text.TFLITE", "yolo9")
