@@ -46,9 +46,13 @@ class Subgraph(NamedTuple):
     variables: list[int]
 
 
+def has_tflite_mark(head: bytes) -> bool:
+    return head[4:8] == b"TFL3"
+
+
 def read_subgraph(content: bytes) -> Subgraph:
     """The main subgraph. Bodies of loops and conditions are not entered."""
-    if content[4:8] != b"TFL3":
+    if not has_tflite_mark(content):
         raise XiyoloError(
             "This is not a TFLite model: it lacks the TFL3 mark. A download may have saved a web "
             "page or a Git LFS pointer in its place. Fetch or export it again."

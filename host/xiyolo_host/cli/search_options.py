@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 BUDGET_HELP = "Net mJ an inference, or a multiple of a model's, as 0.5x:yolo12n."
+SPACES = click.Choice(["shape", "full", "paper"], case_sensitive=False)
 
 # Each is a field of `SearchOptions`, whose defaults apply.
 _OPTIONS = [

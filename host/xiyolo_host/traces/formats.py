@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from xiyolo_estimator.tables.layout import NotATableError
 from xiyolo_estimator.tables.source import read_head
+from xiyolo_estimator.tflite_graph import has_tflite_mark
 from xiyolo_host.tables import HEADER_START
 from xiyolo_host.traces import mlperf_tiny, tegrastats, tlog, ulog
 from xiyolo_host.traces.log import Log, NotALogError
@@ -47,7 +48,7 @@ def read_log(path: Path, options: LogOptions) -> Log:
 
 
 def _refuse_common_slips(path: Path, head: bytes) -> None:
-    if head[4:8] == b"TFL3":
+    if has_tflite_mark(head):
         raise NotALogError(
             f"{path} is a model, not a measurement. Run `xiyolo-host measure {path}`, and name "
             "the folder of run files that it writes."

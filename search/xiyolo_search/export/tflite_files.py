@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from xiyolo_estimator.tflite_graph import has_tflite_mark
 from xiyolo_search.networks.checkpoint import MODEL_FILE
 
 
@@ -11,7 +12,7 @@ def is_tflite(model: str | Path) -> bool:
     path = Path(os.path.expanduser(model))
     if path.is_file() and path.suffix.lower() != ".tflite":
         with path.open("rb") as file:
-            return file.read(8)[4:] == b"TFL3"
+            return has_tflite_mark(file.read(8))
     return path.suffix.lower() == ".tflite" and not path.is_dir()
 
 

@@ -79,8 +79,9 @@ def load_network(
         if size is not None or network.built_in_name:
             size = dataset.input_size(size)
     if size is not None:
-        network = replace(network, warnings=network.warnings + _outgrown(network, parse_size(size)))
         architecture = replace(architecture, size=parse_size(size))
+        outgrown = _outgrown(network, architecture.size)
+        network = replace(network, warnings=network.warnings + outgrown)
     if dataset and network.built_in_name and isinstance(architecture, Genome):
         architecture = with_strides_for(dataset, architecture)
     if classes is not None and not network.trained:

@@ -145,20 +145,20 @@ class Space:
 
 def nano_skeleton(size: Size, classes: int) -> Genome:
     """The depths and widths of YOLOv8n, with the paper's blocks."""
-    repeats, widths = (1, 2, 2, 1, 1, 1, 1, 1), (32, 64, 128, 256, 128, 64, 128, 256)
-    stages = tuple(
-        StageGenes(*extent, 0.5, 3, "lite") for extent in zip(repeats, widths, strict=True)
-    )
+    stages = _stages((32, 64, 128, 256, 128, 64, 128, 256), 0.5, 3, "lite")
     return Genome(stages, stem_width=16, head_width=64, size=size, classes=classes)
 
 
 def plain_skeleton(size: Size, classes: int) -> Genome:
     """Residual 3x3 convs at full width, which write the fewest activations for their work."""
-    repeats, widths = (1, 2, 2, 1, 1, 1, 1, 1), (32, 64, 96, 128, 96, 64, 96, 128)
-    stages = tuple(
-        StageGenes(*extent, 1.0, 3, "none") for extent in zip(repeats, widths, strict=True)
-    )
+    stages = _stages((32, 64, 96, 128, 96, 64, 96, 128), 1.0, 3, "none")
     return Genome(stages, 16, 64, size, classes, head_repeats=1, block="plain")
+
+
+def _stages(widths: Sequence[int], r: float, k: int, t: str) -> tuple[StageGenes, ...]:
+    """At YOLOv8n's depths."""
+    repeats = (1, 2, 2, 1, 1, 1, 1, 1)
+    return tuple(StageGenes(*extent, r, k, t) for extent in zip(repeats, widths, strict=True))
 
 
 def random_genomes(count: int, size: Size, classes: int, seed: int = 0) -> list[Genome]:

@@ -58,7 +58,8 @@ def network_for(
         raise XiyoloError(f"The train split of {dataset.root} has no boxes to learn from.")
     network = load_network(model, size=size, dataset=dataset)
     architecture = replace(network.architecture, classes=len(dataset.class_names))
-    if isinstance(architecture, Genome):
+    # A built-in name has just taken its strides from these boxes.
+    if isinstance(architecture, Genome) and not network.built_in_name:
         architecture = _reaching_the_boxes(architecture, dataset, may_grow=network.trained)
     return replace(network, architecture=architecture)
 

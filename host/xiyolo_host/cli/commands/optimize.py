@@ -45,7 +45,7 @@ _QUICK = {
 @click.option("--size", metavar="PX|WxH", help="The largest input.  [default: by data, up to 640]")
 @click.option(
     "--space",
-    type=click.Choice(["shape", "full", "paper"], case_sensitive=False),
+    type=search_options.SPACES,
     help="What varies: the shape, each unit's (r, k, t) too, or those alone.  [default: shape]",
 )
 @click.option("--base", metavar="MODEL", help="The largest genome.  [default: by budget]")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from xiyolo_host.cli import options
+from xiyolo_host.cli import options, search_options
 
 
 @click.command("train")
@@ -35,7 +35,7 @@ from xiyolo_host.cli import options
 @click.option("--supernet", is_flag=True, help="Train all of MODEL's subnets, for `search`.")
 @click.option(
     "--space",
-    type=click.Choice(["shape", "full", "paper"], case_sensitive=False),
+    type=search_options.SPACES,
     help="What a supernet varies: its shape, each unit's (r, k, t) too, or those alone.  "
     "[default: shape]",
 )
